@@ -1,0 +1,23 @@
+/** The API group of WaveRollouts, and the prefix of every label and annotation that Wavegate reads or writes. */
+export const GROUP = 'wavegate.dev';
+export const VERSION = 'v1alpha1';
+export const API_VERSION = `${GROUP}/${VERSION}`;
+
+/** The namespace that Wavegate is installed in unless told otherwise. */
+export const DEFAULT_NAMESPACE = 'argocd';
+/** The name of the ServiceAccount, Deployment, Service, webhook configuration and field manager. */
+export const NAME = 'wavegate';
+
+/** On an Application: the WaveRollout, in the same namespace, that it is a member of. */
+export const ROLLOUT_LABEL = `${GROUP}/rollout`;
+/** On a member: a name from the WaveRollout's `spec.waves`, or an integer where it lists none. */
+export const WAVE_LABEL = `${GROUP}/wave`;
+/** On a WaveRollout and all its members: the shard that runs it. */
+export const SHARD_LABEL = `${GROUP}/shard`;
+
+/** On a member: the hold record. Only the webhook writes it. */
+export const HOLD_ANNOTATION = `${GROUP}/held`;
+/** On a write to a member: what the controller asks the webhook to do with the held change. It is never stored. */
+export const REQUEST_ANNOTATION = `${GROUP}/request`;
+/** On a member: a throwaway value that its ApplicationSet wipes on its next pass. */
+export const PING_ANNOTATION = `${GROUP}/ping`;

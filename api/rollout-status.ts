@@ -1,0 +1,3 @@
+import { z } from 'zod';
+
+export const rolloutStatus = z.object({ observedGeneration: z.int().optional() });
