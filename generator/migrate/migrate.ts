@@ -39,9 +39,12 @@ export function migrate(source: string): Migration {
   const report: Report = (severity, offset, message) =>
     diagnostics.push({ severity, line: lineCounter.linePos(offset).line, message });
 
-  const documents = parseAllDocuments(source, { ...KUBERNETES_YAML, lineCounter, prettyErrors: false });
+  // YAML counts a lone carriage return as a line break, and the parser does not. Offsets stay the same.
+  const lines = source.replace(/\r(?!\n)/g, '\n');
+  const documents = parseAllDocuments(lines, { ...KUBERNETES_YAML, lineCounter, prettyErrors: false });
   const contents = documents.map((document) => manifestsIn(document, report));
   if (diagnostics.length > 0) return { rollouts: [], diagnostics };
+  if (contents.flat().length === 0) diagnostics.push({ severity: 'warning', line: 1, message: 'no objects here' });
 
   const taken = new Set(contents.flat().flatMap(([, each]) => (each.apiVersion === API_VERSION ? identity(each) : [])));
   const rollouts: string[] = [];

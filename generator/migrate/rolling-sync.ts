@@ -18,7 +18,7 @@ const step = z.strictObject({
 /** The fields of an ApplicationSet that bear on its migration. */
 export const rollingSyncSet = z.object({
   metadata: z.object({
-    name: z.string().min(1),
+    name: z.string().regex(/^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/, 'not a valid Kubernetes name'),
     namespace: z.string().nullish(),
     uid: z.string().nullish(),
     annotations: z.record(z.string(), z.unknown()).nullish(),

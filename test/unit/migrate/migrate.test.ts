@@ -169,6 +169,14 @@ describe('files as people save them', () => {
     expect(migrate(save(shop)).text).toBe(save(migrated));
   });
 
+  test('lone carriage returns', () => {
+    expect(migrate(shop.replaceAll('\n', '\r')).text?.replaceAll('\r', '\n')).toBe(migrated);
+  });
+
+  test('an empty file, as a failed export leaves, is pointed out', () => {
+    expect(migrate('').diagnostics).toMatchObject([{ severity: 'warning', line: 1 }]);
+  });
+
   test('a second run changes nothing', () => {
     expect(migrate(migrated)).toEqual({ text: migrated, rollouts: [], diagnostics: [] });
   });
