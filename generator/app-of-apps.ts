@@ -1,0 +1,45 @@
+import { App } from 'cdk8s';
+import type { Construct } from 'constructs';
+import { Application, type ApplicationProps } from './application.js';
+import { applicationSpec } from './application-spec.js';
+import type { ApplicationSource, ApplicationSpec } from './argo-types.js';
+import { repositoryOf } from './repository.js';
+
+const backoff = { duration: '5s', factor: 2, maxDuration: '1m' };
+/** Auto-sync gives up on a commit after five tries, fewer than a bootstrap may need. `refresh` lets a fix in. */
+const RETRY = { limit: -1, refresh: true, backoff };
+/** A member's sync is pinned to the commit that was released, so it has to end for a fix to get in. */
+const MEMBER_RETRY = { limit: 10, backoff };
+
+export interface AppOfAppsProps extends Omit<ApplicationProps, 'source' | 'sources' | 'sourceHydrator'> {
+  /** @default - the fleet's repository and revision. The path is always the parent's own folder. */
+  readonly source?: Partial<Omit<ApplicationSource, 'path'>>;
+}
+
+/**
+ * A parent Application. Every object made in its scope, another parent included, gets a file in its folder.
+ * One made straight in the Fleet is a root: it has a file to `kubectl apply`, and deleting it deletes nothing else.
+ */
+export class AppOfApps extends Application {
+  /** Where its children are written, within the fleet's output. */
+  readonly folder = `apps/${this.name}`;
+
+  constructor(scope: Construct, id: string, props: AppOfAppsProps = {}) {
+    const metadata = scope instanceof App ? { finalizers: [], ...props.metadata } : props.metadata;
+    super(scope, id, { ...props, metadata } as ApplicationProps);
+    if (props.source && 'path' in props.source)
+      this.node.addValidation({ validate: () => ["a parent's path is its own folder: remove source.path"] });
+  }
+
+  protected override fullSpec(): ApplicationSpec {
+    const repository = repositoryOf(this, this.node.id);
+    const { source, destination, syncPolicy } = this.specProps;
+    const spec = {
+      ...this.specProps,
+      source: { ...repository.output(this.folder), ...source },
+      destination: { namespace: repository.namespace, ...destination },
+      syncPolicy: { retry: this.rollout === undefined ? RETRY : MEMBER_RETRY, ...syncPolicy },
+    };
+    return applicationSpec(spec, this.additions, false);
+  }
+}

@@ -1,0 +1,15 @@
+export { AppOfApps, type AppOfAppsProps } from './app-of-apps.js';
+export { AppProject, type AppProjectProps } from './app-project.js';
+export { Application, type ApplicationProps } from './application.js';
+export { ApplicationSet, type ApplicationSetProps, type ApplicationTemplate } from './application-set.js';
+export type { ApplicationSpecProps, SyncPolicyProps } from './application-spec.js';
+export type * from './argo-types.js';
+export { Fleet, type FleetProps } from './fleet.js';
+export { Manifests } from './manifests.js';
+export type { MemberProps } from './member.js';
+export { SynthError } from './mistakes.js';
+export { clusterLabel, expression, param } from './parameters.js';
+export type { GitSource } from './repository.js';
+export { type ServiceElement, ServiceMatrix, type ServiceMatrixProps } from './service-matrix.js';
+export { splitIntoWaves, type SplitOptions, type WaveShare } from './split-into-waves.js';
+export { WaveRollout, type WaveRolloutProps } from './wave-rollout.js';
