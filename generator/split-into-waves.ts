@@ -14,7 +14,7 @@ export interface SplitOptions {
   readonly keep?: Readonly<Record<string, string>>;
 }
 
-type Placed<C> = (C extends string ? { name: string } : C) & { wave: string };
+type Named<C> = (C extends string ? unknown : C) & { name: string };
 
 /**
  * Gives each cluster a `wave`, ready to be a list generator's elements. Clusters are dealt out in the order of a hash
@@ -25,10 +25,8 @@ export function splitIntoWaves<C extends string | { readonly name: string }>(
   clusters: readonly C[],
   waves: readonly WaveShare[],
   { keep = {} }: SplitOptions = {},
-): Placed<C>[] {
-  const elements = clusters.map((cluster): { name: string } =>
-    typeof cluster === 'string' ? { name: cluster } : cluster,
-  );
+): (Named<C> & { wave: string })[] {
+  const elements = clusters.map((cluster) => (typeof cluster === 'string' ? { name: cluster } : cluster) as Named<C>);
   const names = unique('cluster', elements);
   unique('wave', waves);
   const room = sizes(waves, names.length);
@@ -43,7 +41,7 @@ export function splitIntoWaves<C extends string | { readonly name: string }>(
   };
   for (const name of ranked) place(name, keep[name]);
   for (const name of ranked) for (const wave of waves) place(name, wave.name);
-  return elements.map((element) => ({ ...element, wave: placed.get(element.name)! })) as Placed<C>[];
+  return elements.map((element) => ({ ...element, wave: placed.get(element.name)! }));
 }
 
 function unique(kind: string, items: readonly { name: string }[]): string[] {
