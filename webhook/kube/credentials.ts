@@ -14,7 +14,7 @@ export class Credentials {
 
   constructor(private readonly context: KubeContext) {}
 
-  async requestOptions(): Promise<https.RequestOptions & { headers: Record<string, string> }> {
+  async requestOptions(): Promise<Omit<https.RequestOptions, 'headers'> & { headers: Record<string, string> }> {
     const { user } = this.context;
     const { base, authenticator } = await (this.#prepared ??= this.#prepare());
     const headers: Record<string, string> = {};
@@ -30,7 +30,7 @@ export class Credentials {
   /** Closes idle connections. After one has been black-holed, the others in the pool usually are too. */
   dropIdleConnections(): void {
     for (const sockets of Object.values(this.#agent?.freeSockets ?? {}))
-      for (const socket of [...(sockets ?? [])]) socket.destroy();
+      for (const socket of sockets?.slice() ?? []) socket.destroy();
   }
 
   close(): void {

@@ -1,0 +1,47 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../api/duration.js';
+
+/** Milliseconds, above zero. */
+export function duration(text: string): number {
+  try {
+    const milliseconds = parseDuration(text);
+    if (milliseconds > 0) return milliseconds;
+  } catch {
+    // Commander's message already quotes the text.
+  }
+  throw new InvalidArgumentError('Write a duration above zero, like 30s, 5m or 1h30m.');
+}
+
+export function durationOption(flags: string, description: string, fallback: string): Option {
+  return new Option(flags, description).argParser(duration).default(duration(fallback), fallback);
+}
+
+export function integer(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Write a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function boolean(text: string): boolean {
+  if (text === 'true' || text === 'false') return text === 'true';
+  throw new InvalidArgumentError('Write true or false.');
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Values separated by commas. The flag may also be repeated. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())].filter(Boolean);
+}
+
+export function logLevelOption(): Option {
+  return new Option('--log-level <level>', 'least severe level to log (default: info)').choices([
+    'debug',
+    'info',
+    'warn',
+    'error',
+  ]);
+}
