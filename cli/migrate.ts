@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { access, chmod, constants, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { migrate, type Diagnostic } from '../generator/migrate/migrate.js';
 
 const STDIN = '-';
@@ -15,9 +15,8 @@ interface Converted {
 
 const say = (line: string) => process.stderr.write(`${line}\n`);
 
-export function migrateCommand(): Command {
-  return new Command('migrate')
-    .description('Turn RollingSync ApplicationSets into ApplicationSets with a WaveRollout')
+export function define(command: Command): void {
+  command
     .argument('<file...>', 'YAML or JSON files, or - for standard input')
     .option('-i, --in-place', 'rewrite the files instead of printing the result')
     .action(async (files: string[], { inPlace = false }: { inPlace?: boolean }) => {
