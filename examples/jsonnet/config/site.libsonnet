@@ -1,0 +1,4 @@
+{
+  regions: ['eu', 'us'],
+  rollout: { defaults: { maxUpdate: '50%' } },
+}
