@@ -33,6 +33,8 @@ export interface ClusterOptions {
   etcdUrl: string;
   readyDelay: number;
   apiServerArgs?: string[];
+  /** Runs before the garbage collector starts, which would take 30 s to notice CRDs created later. */
+  prepare?: (api: Api) => Promise<void>;
 }
 
 export interface Cluster {
@@ -107,6 +109,8 @@ export async function startCluster(supervisor: Supervisor, options: ClusterOptio
       }
     },
   });
+  const api = Api.connect(kubeconfig('admin'));
+  await options.prepare?.(api);
   await supervisor.launch(`garbage-collector${suffix}`, {
     file: await findProgram('kube-controller-manager'),
     args: [
@@ -119,7 +123,6 @@ export async function startCluster(supervisor: Supervisor, options: ClusterOptio
     ],
   });
 
-  const api = Api.connect(kubeconfig('admin'));
   const kubelet = new Kubelet(api, name, options.readyDelay);
   kubelet.start();
   return {

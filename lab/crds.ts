@@ -21,6 +21,8 @@ const APPLICATION_COLUMNS = [
   { name: 'Health Status', type: 'string', jsonPath: '.status.health.status' },
 ];
 
+const isCrd = ({ kind }: Manifest) => kind === 'CustomResourceDefinition';
+
 function smallCrds(): Manifest[] {
   return SMALL_CRDS.map(({ kind: known, status = true, shortNames, olderVersions = [] }) => {
     const { apiVersion, kind, plural } = resourceOf(known);
@@ -49,21 +51,29 @@ function smallCrds(): Manifest[] {
 async function upstreamCrds(folder: string): Promise<Manifest[]> {
   const files = (await readdir(folder)).filter((file) => /\.ya?ml$/.test(file));
   const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
-  const crds = texts.flatMap(parseManifests).filter(({ kind }) => kind === 'CustomResourceDefinition');
+  const crds = texts.flatMap(parseManifests).filter(isCrd);
   if (crds.length === 0) throw new Error(`${folder} holds no CustomResourceDefinition`);
   return crds;
 }
 
-/** The CRDs in the folder, if one is named, and a schema-less one for each kind that the lab needs besides. */
-export async function loadCrds(folder: string | undefined): Promise<Manifest[]> {
+/** Creates the CRDs in the folder, if one is named, and a schema-less one for each kind that the lab needs besides. */
+export async function createCrds(api: Api, folder: string | undefined): Promise<void> {
   const all = [...smallCrds(), ...(folder ? await upstreamCrds(folder) : [])];
-  return [...new Map(all.map((crd) => [crd.metadata.name, crd])).values()];
+  const crds = [...new Map(all.map((crd) => [crd.metadata.name, crd])).values()];
+  // Server-side apply refuses Flagger's CRDs, which have stray fields.
+  await Promise.all(crds.map((crd) => api.client.create(resourceOf(crd), crd, { fieldManager: 'lab' })));
+  await untilServed(api, crds);
 }
 
-/** Applies the manifests, CRDs first, and returns once those are served. */
+/** Applies the manifests, once the CRDs among them are served. */
 export async function install(api: Api, manifests: Manifest[]): Promise<void> {
-  const crds = manifests.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  const crds = manifests.filter(isCrd);
   await api.apply(...crds);
+  await untilServed(api, crds);
+  await api.apply(...manifests.filter((manifest) => !isCrd(manifest)));
+}
+
+async function untilServed(api: Api, crds: Manifest[]): Promise<void> {
   for (const crd of crds) {
     const { group, names, versions } = crd.spec as {
       group: string;
@@ -73,5 +83,4 @@ export async function install(api: Api, manifests: Manifest[]): Promise<void> {
     const apiVersion = `${group}/${versions.find(({ storage }) => storage)?.name}`;
     await eventually(() => api.client.list({ apiVersion, ...names }));
   }
-  await api.apply(...manifests.filter((manifest) => !crds.includes(manifest)));
 }

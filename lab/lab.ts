@@ -5,7 +5,7 @@ import { controlSocket, descriptorFile, type Descriptor, type Lab } from './atta
 import { prepareAudit } from './audit.js';
 import { startCluster, startEtcd, type Cluster } from './cluster.js';
 import { serveControl, type Control } from './control.js';
-import { install, loadCrds } from './crds.js';
+import { createCrds } from './crds.js';
 import { claimFolder } from './folder.js';
 import { HOME_CLUSTER, now } from './journal.js';
 import { startLoadBalancer } from './load-balancer.js';
@@ -66,12 +66,14 @@ async function assemble(dir: string, supervisor: Supervisor, undo: (() => unknow
   const apiServerArgs = options.audit ? await prepareAudit(dir) : [];
   const clusters = new Map<string, Cluster>();
   undo.push(() => Promise.all([...clusters.values()].map(({ kubelet }) => kubelet.stop())));
-  const home = await startCluster(supervisor, { ...shared, name: HOME_CLUSTER, apiServerArgs });
+  const home = await startCluster(supervisor, {
+    ...shared,
+    name: HOME_CLUSTER,
+    apiServerArgs,
+    prepare: (api) => createCrds(api, options.crds ?? process.env.WAVEGATE_LAB_CRDS),
+  });
   clusters.set(HOME_CLUSTER, home);
-  await install(home.api, [
-    ...(await loadCrds(options.crds ?? process.env.WAVEGATE_LAB_CRDS)),
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: DEFAULT_NAMESPACE } },
-  ]);
+  await home.api.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: DEFAULT_NAMESPACE } });
 
   const port = await freePort();
   const url = webhookUrl(port);

@@ -46,7 +46,6 @@ export async function diagnose(t: Story): Promise<string> {
         status,
       })),
     wavegateLog: async () => lastLines(await t.logs(), 40),
-    controllerLog: async () => lastLines(await t.control.logs('controller', t.id), 5),
     stopped: async () => Object.entries(await t.control.processes()).flatMap(([name, pid]) => (pid ? [] : [name])),
   };
   const report: Record<string, unknown> = {};

@@ -91,8 +91,8 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
       for (const short of shorts) {
         await wait(async () => {
           const { status, operation } = await app(short);
-          const state = { sync: status?.sync?.status, health: status?.health?.status, operation };
-          expect(state, `Application ${short}`).toEqual({ sync: 'Synced', health: 'Healthy' });
+          const state = { name: short, sync: status?.sync?.status, health: status?.health?.status, operation };
+          expect(state).toEqual({ name: short, sync: 'Synced', health: 'Healthy' });
         });
       }
     },
