@@ -4,6 +4,8 @@ import { fieldMistakes } from './field-check.js';
 import { ARGO_API_VERSION, Resource, type ResourceProps } from './resource.js';
 import { SYNC_WAVES } from './sync-waves.js';
 
+const TYPE = { apiVersion: ARGO_API_VERSION, kind: 'AppProject', syncWave: SYNC_WAVES.project, idPrefix: 'project:' };
+
 /** The fields of an AppProject's spec. As in Argo CD, a project allows only what it lists. */
 export interface AppProjectProps extends ResourceProps, AppProjectSpec {}
 
@@ -12,7 +14,7 @@ export class AppProject extends Resource {
   readonly #spec: AppProjectSpec;
 
   constructor(scope: Construct, id: string, { metadata, ...spec }: AppProjectProps) {
-    super(scope, id, { apiVersion: ARGO_API_VERSION, kind: 'AppProject', syncWave: SYNC_WAVES.project }, metadata);
+    super(scope, id, TYPE, metadata);
     this.#spec = spec;
   }
 

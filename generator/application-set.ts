@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import { ROLLOUT_LABEL } from '../api/names.js';
 import { applicationSpec, type ApplicationSpecProps, combinationMistakes } from './application-spec.js';
-import type { ApplicationSetSpec } from './argo-types.js';
+import type { ApplicationSetSpec, NestedGenerator } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
 import { fillIn, knownElements, missingParameters } from './known-elements.js';
 import { type KnownApplication, Member, type MemberProps } from './member.js';
@@ -81,6 +81,17 @@ function hasTemplate(config: unknown): boolean {
   return typeof config === 'object' && config !== null && 'template' in config;
 }
 
+function listElements(generators: readonly NestedGenerator[]): object[] {
+  return generators.flatMap(({ list, matrix, merge }) => [
+    ...((list?.elements ?? []) as object[]),
+    ...listElements(((matrix ?? merge) as { generators: NestedGenerator[] } | undefined)?.generators ?? []),
+  ]);
+}
+
+function isPlainElement({ values, ...others }: { values?: object }): boolean {
+  return [...Object.values(others), ...Object.values(values ?? {})].every((value) => typeof value === 'string');
+}
+
 function setMistakes({ template, strategy, generators, goTemplate, templatePatch }: ApplicationSetSpec): string[] {
   const mistakes = [];
   if (strategy?.type === 'RollingSync' && template.metadata.labels?.[ROLLOUT_LABEL] !== undefined)
@@ -89,6 +100,8 @@ function setMistakes({ template, strategy, generators, goTemplate, templatePatch
     mistakes.push('templatePatch needs Go templates: remove goTemplate: false');
   if (generators.some(({ matrix }) => matrix && matrix.generators.length !== 2))
     mistakes.push('a matrix takes exactly two generators: nest a second matrix for a third');
+  if (!goTemplate && listElements(generators).some((element) => !isPlainElement(element)))
+    mistakes.push('the plain syntax takes only strings in an element: quote the others, or remove goTemplate: false');
   if (template.metadata.name === undefined) mistakes.push('the template needs metadata.name');
 
   // Braces stay text, and in these fields that is never what was meant.

@@ -17,7 +17,20 @@ const shapes: readonly Shape[] = SHAPES;
 export function fieldMistakes(kind: keyof typeof SPEC_SHAPES, spec: unknown): string[] {
   const mistakes: string[] = [];
   check(spec, shapes[SPEC_SHAPES[kind]]!, 'spec', mistakes);
+  if (kind === 'ApplicationSet' && mistakes.length === 0) checkInnerCombinations(spec as Combination, mistakes);
   return mistakes;
+}
+
+interface Combination {
+  readonly generators: readonly { readonly matrix?: Combination; readonly merge?: Combination }[];
+}
+
+/** The CRD takes anything for a matrix or merge inside another, but Argo CD reads it like an outer one. */
+function checkInnerCombinations({ generators }: Combination, mistakes: string[]): void {
+  const { fields } = shapes[shapes[shapes[SPEC_SHAPES.ApplicationSet]!.fields!['generators']!]!.each!]!;
+  for (const inner of generators.flatMap(({ matrix, merge }) => (matrix ?? merge)?.generators ?? []))
+    for (const type of ['matrix', 'merge'] as const)
+      if (inner[type] !== undefined) check(inner[type], shapes[fields![type]!]!, `the inner ${type}`, mistakes);
 }
 
 function check(value: unknown, shape: Shape, path: string, mistakes: string[]): void {

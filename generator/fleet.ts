@@ -67,7 +67,8 @@ export class Fleet extends App {
   }
 
   #output(folder: string): GitSource {
-    this.#path ??= pathInRepository(this.outdir);
+    // Output outside any repository is a preview, as with `cdk8s synth --stdout`, of what would go to dist/.
+    this.#path ??= pathInRepository(this.outdir) ?? pathInRepository('dist')!;
     return this.source(posix.join(this.#path, folder));
   }
 

@@ -32,10 +32,8 @@ function gitRootOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : gitRootOf(dirname(folder));
 }
 
-/** Where a folder is in its Git repository. Before `git init`, the working directory stands for the repository. */
-export function pathInRepository(outdir: string): string {
-  const path = relative(gitRootOf(resolve(outdir)) ?? '.', outdir);
-  // Output outside any repository is a preview, as with `cdk8s synth --stdout`, of what would go to dist/.
-  if (path.split(sep)[0] === '..' || isAbsolute(path)) return pathInRepository('dist');
-  return path.replaceAll(sep, '/');
+/** Where a folder is in its Git repository, or undefined if outside it. Before `git init`, `top` stands for its top. */
+export function pathInRepository(folder: string, top = '.'): string | undefined {
+  const path = relative(gitRootOf(resolve(folder)) ?? top, folder);
+  return path.split(sep)[0] === '..' || isAbsolute(path) ? undefined : path.replaceAll(sep, '/');
 }

@@ -24,6 +24,8 @@ interface ResourceType {
   readonly apiVersion: string;
   readonly kind: string;
   readonly syncWave?: number;
+  /** Lets an object share its id, and so its name, with an Application in the same scope. */
+  readonly idPrefix?: string;
 }
 
 /** An object with a stable name, whose spec is checked and then written exactly as given. */
@@ -38,8 +40,9 @@ export abstract class Resource extends ApiObject {
   protected constructor(scope: Construct, id: string, type: ResourceType, metadata: ApiObjectMetadata = {}) {
     const { namespace } = repositoryOf(scope, id);
     const syncWave = type.syncWave !== undefined && { [SYNC_WAVE_ANNOTATION]: String(type.syncWave) };
+    const ownId = `${type.idPrefix ?? ''}${id}`;
     // cdk8s wants every object in a chart. One made straight in the Fleet gets its own, and so its own file.
-    super(scope instanceof App ? new Chart(scope, id) : scope, id, {
+    super(scope instanceof App ? new Chart(scope, ownId) : scope, ownId, {
       apiVersion: type.apiVersion,
       kind: type.kind,
       metadata: {

@@ -33,11 +33,11 @@ export class ServiceMatrix extends Construct {
       const name = `${metadata?.name ?? id}-${element.service}`;
       const service = new Construct(this, element.service);
       const spec = typeof rollout === 'function' ? rollout(element.service) : rollout;
-      const own = new WaveRollout(service, 'rollout', {
+      const own = new WaveRollout(service, name, {
         ...spec,
         metadata: { namespace: metadata?.namespace, ...spec.metadata, name },
       });
-      const set = new ApplicationSet(service, 'set', {
+      const set = new ApplicationSet(service, name, {
         ...props,
         metadata: { ...metadata, name },
         rollout: own,

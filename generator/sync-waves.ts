@@ -1,5 +1,5 @@
 /** Argo CD's own ordering of the objects in one Application. It has nothing to do with a rollout's waves. */
 export const SYNC_WAVE_ANNOTATION = 'argocd.argoproj.io/sync-wave';
 
-/** All are before the default of 0, with room between them for a user's own objects. */
-export const SYNC_WAVES = { project: -30, install: -20, rollout: -10 } as const;
+/** Both come before Applications, at the default of 0. The install puts the WaveRollout CRD at -2. */
+export const SYNC_WAVES = { project: -2, rollout: -1 } as const;

@@ -38,6 +38,7 @@ function parentsOf(member: Member): Member[] {
 
 class WavePlan {
   readonly mistakes = new Set<string>();
+  private readonly mistaken = new Set<IConstruct>();
   private readonly rollouts: Map<string, WaveRollout>;
   private readonly places = new Map<Member, Place[]>();
   private readonly names = new Map<string, Member>();
@@ -56,6 +57,7 @@ class WavePlan {
 
   report(construct: IConstruct, mistake: string): void {
     this.mistakes.add(at(construct, mistake));
+    this.mistaken.add(construct);
   }
 
   checkRollouts(): void {
@@ -152,6 +154,9 @@ class WavePlan {
   }
 
   private checkPrerequisites(member: Member): void {
+    // One mistake leaves all that follows from it without a wave, and reporting those would bury it.
+    if ([...member.prerequisites].some((other) => this.mistaken.has(other))) this.mistaken.add(member);
+    if (this.mistaken.has(member)) return;
     const own = this.places.get(member)!;
     for (const other of member.prerequisites) {
       const pairs = own.flatMap((place) =>

@@ -4,6 +4,8 @@ import { type RolloutSpec, rolloutSpec } from '../api/rollout-spec.js';
 import { Resource, type ResourceProps } from './resource.js';
 import { SYNC_WAVES } from './sync-waves.js';
 
+const TYPE = { apiVersion: API_VERSION, kind: 'WaveRollout', syncWave: SYNC_WAVES.rollout, idPrefix: 'rollout:' };
+
 /** The fields of a WaveRollout's spec. */
 export interface WaveRolloutProps extends ResourceProps, Omit<RolloutSpec, 'dependsOn'> {
   /** WaveRollouts that must be Ready first. */
@@ -15,7 +17,7 @@ export class WaveRollout extends Resource {
   readonly spec: RolloutSpec;
 
   constructor(scope: Construct, id: string, { metadata, dependsOn, ...spec }: WaveRolloutProps = {}) {
-    super(scope, id, { apiVersion: API_VERSION, kind: 'WaveRollout', syncWave: SYNC_WAVES.rollout }, metadata);
+    super(scope, id, TYPE, metadata);
     this.spec = dependsOn
       ? { ...spec, dependsOn: dependsOn.map((other) => (typeof other === 'string' ? other : other.name)) }
       : spec;
