@@ -8,6 +8,7 @@ type Load = () => Promise<{ define(command: Command): void }>;
 
 /** Only the command that runs is imported, which keeps `--help` and every other command quick. */
 const COMMANDS: [name: string, summary: string, load: Load][] = [
+  ['init', 'Scaffold a GitOps repository', () => import('./init.js')],
   ['manifests', 'Print the install as YAML', () => import('./manifests.js')],
   ['migrate', 'Turn RollingSync ApplicationSets into ApplicationSets with a WaveRollout', () => import('./migrate.js')],
   ['serve', 'Run the webhook and the controller', () => import('./serve.js')],
