@@ -7,6 +7,9 @@ export const WEBHOOK_PATH = '/mutate';
 /** The Secret with the certificate. */
 export const TLS_SECRET = `${NAME}-tls`;
 
+/** On every object and every pod, of any shard. */
+export const LABELS = { 'app.kubernetes.io/name': NAME };
+
 /** The name of a shard's Lease and Deployment. */
 export const shardName = (shard: string | undefined) => (shard === undefined ? NAME : `${NAME}-${shard}`);
 

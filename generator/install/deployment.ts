@@ -1,9 +1,9 @@
 import { ApiObject, Duration, JsonPatch, Size } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { METRICS_PORT, shardName, TLS_SECRET, WEBHOOK_PORT } from '../../api/install.js';
+import { LABELS, METRICS_PORT, shardName, TLS_SECRET, WEBHOOK_PORT } from '../../api/install.js';
 import { NAME } from '../../api/names.js';
-import { LABELS, metadata } from './metadata.js';
+import { metadata } from './metadata.js';
 import type { Settings } from './settings.js';
 
 /** The user `node` of the base image. */

@@ -1,7 +1,4 @@
-import { NAME } from '../../api/names.js';
-
-/** On every object and every pod, of any shard. */
-export const LABELS = { 'app.kubernetes.io/name': NAME };
+import { LABELS } from '../../api/install.js';
 
 /**
  * Argo CD's sync waves. Both come before the default, 0, so that Applications in the same sync meet a webhook that is

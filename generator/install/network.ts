@@ -1,9 +1,9 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
-import { METRICS_PORT, WEBHOOK_PORT } from '../../api/install.js';
+import { LABELS, METRICS_PORT, WEBHOOK_PORT } from '../../api/install.js';
 import { NAME } from '../../api/names.js';
-import { LABELS, metadata } from './metadata.js';
+import { metadata } from './metadata.js';
 import type { Settings } from './settings.js';
 
 export const SERVICE_PORT = 443;

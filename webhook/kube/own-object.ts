@@ -1,5 +1,6 @@
 // Wavegate's RBAC names its Secret, Leases and webhook configuration one by one, which shapes how they are reached.
 import type { Logger } from 'pino';
+import { LABELS } from '../../api/install.js';
 import type { KubeClient, ObjectRef } from './client.js';
 import type { KubeObject, Resource } from './resources.js';
 import type { CallOptions } from './transport.js';
@@ -15,10 +16,11 @@ export async function getOrCreate<T>(
   ref: ObjectRef,
   options: CallOptions,
 ): Promise<T> {
-  return (
-    (await client.find<T>(resource, ref, options)) ??
-    client.patch<T>(resource, ref, { metadata: ref }, { ...options, type: 'apply' })
-  );
+  // The API server tracks no field owners on an object whose creator owns nothing. A later `kubectl apply --server-side`
+  // would then take all its fields for its own, and remove them.
+  const empty = { metadata: { ...ref, labels: LABELS } };
+  const found = await client.find<T>(resource, ref, options);
+  return found ?? client.patch<T>(resource, ref, empty, { ...options, type: 'apply' });
 }
 
 /** A watch of one object. `onChange` gets undefined when it is deleted. */
