@@ -56,7 +56,7 @@ function addWebhookConfiguration(scope: Construct, { namespace, namespaces, url,
     apiVersion: 'admissionregistration.k8s.io/v1',
     kind: 'MutatingWebhookConfiguration',
     metadata: metadata('workload', NAME),
-    webhooks: webhookRules({ controllerUser: `system:serviceaccount:${namespace}:${NAME}` }).map((webhook) => ({
+    webhooks: webhookRules().map((webhook) => ({
       admissionReviewVersions: ['v1'],
       // Admission records Events, except in a dry run.
       sideEffects: 'NoneOnDryRun',

@@ -65,7 +65,10 @@ async function createAgent({ cluster }: KubeContext): Promise<http.Agent> {
     config.loadFromClusterAndUser(cluster, { name: 'proxy' });
     const options: https.RequestOptions = {};
     await config.applyToHTTPSOptions(options);
-    return Object.assign(options.agent as http.Agent, { keepAlive: true });
+    // An agent's options win over a request's, and its undefined ones would blank the client certificate.
+    const agent = options.agent as https.Agent;
+    const defined = Object.entries(agent.options).filter(([, value]) => value !== undefined);
+    return Object.assign(agent, { keepAlive: true, options: Object.fromEntries(defined) });
   }
   // Idle connections go after 30 s, before a load balancer drops them without a word.
   const options = { keepAlive: true, timeout: 30_000 };

@@ -1,10 +1,17 @@
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import type { TLSSocket } from 'node:tls';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { KubeClient } from '../../../webhook/kube/client.js';
 import { loadContext } from '../../../webhook/kube/kubeconfig.js';
 import { APPLICATIONS } from '../../../webhook/kube/resources.js';
+import { issueCa, issueCertificate } from '../../../webhook/tls/certificates.js';
 import { standIn } from './stand-in-server.js';
 
 const ref = { namespace: 'argocd', name: 'web' };
@@ -67,6 +74,35 @@ describe('the client', () => {
     vi.setSystemTime(Date.now() + 61_000);
     onTestFinished(() => void vi.useRealTimers());
     expect(await client.get(APPLICATIONS, ref)).toBe('Bearer second');
+  });
+
+  test('presents its client certificate through a proxy', async () => {
+    const ca = await issueCa(Date.now(), 3_600_000);
+    const pair = await issueCertificate(ca, ['127.0.0.1'], Date.now(), 3_600_000);
+    const server = https.createServer({ ...pair, requestCert: true, rejectUnauthorized: false }, (request, response) =>
+      response.end(JSON.stringify((request.socket as TLSSocket).getPeerCertificate().subject)),
+    );
+    const proxy = http.createServer().on('connect', (_request, socket) => {
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      server.emit('connection', socket);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const proxyUrl = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    const client = new KubeClient({
+      cluster: {
+        name: 'stand-in',
+        server: proxyUrl.replace('http', 'https'),
+        proxyUrl,
+        caData: btoa(ca.cert),
+        skipTLSVerify: false,
+      },
+      user: { name: 'test', certData: btoa(pair.cert), keyData: btoa(pair.key) },
+    });
+    onTestFinished(() => {
+      client.close();
+      proxy.close();
+    });
+    expect(await client.get(APPLICATIONS, ref)).toEqual({ CN: 'wavegate' });
   });
 
   test('takes a token from an exec plugin', async () => {
