@@ -3,6 +3,7 @@ import { ROLLOUT_LABEL } from '../api/names.js';
 import { applicationSpec, type ApplicationSpecProps, combinationMistakes } from './application-spec.js';
 import type { ApplicationSetSpec, NestedGenerator } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
+import { withNullsKept } from './helm-values.js';
 import { fillIn, knownElements, missingParameters } from './known-elements.js';
 import { type KnownApplication, Member, type MemberProps } from './member.js';
 import { metadataMistakes } from './metadata-check.js';
@@ -70,7 +71,8 @@ export class ApplicationSet extends Member {
     mistakes.push(...malformed);
     if (malformed.length > 0) return {};
 
-    const written = writeTemplates(spec);
+    const template = { ...spec.template, spec: withNullsKept(spec.template.spec, mistakes) };
+    const written = writeTemplates({ ...spec, template });
     const found = [...setMistakes(spec), ...combinationMistakes(spec.template.spec), ...elementMistakes(spec)];
     mistakes.push(...new Set(found), ...written.mistakes);
     return written.spec;

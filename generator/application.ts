@@ -3,6 +3,7 @@ import type { Construct } from 'constructs';
 import { applicationSpec, type ApplicationSpecProps, combinationMistakes } from './application-spec.js';
 import type { ApplicationSpec } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
+import { withNullsKept } from './helm-values.js';
 import { type KnownApplication, Member, type MemberProps } from './member.js';
 import type { ResourceProps } from './resource.js';
 
@@ -40,6 +41,6 @@ export class Application extends Member {
     mistakes.push(...fieldMistakes('Application', spec), ...combinationMistakes(spec));
     if (!spec.source && !spec.sources?.length && !spec.sourceHydrator)
       mistakes.push('an Application needs something to deploy: give it source or sources');
-    return spec;
+    return mistakes.length > 0 ? spec : withNullsKept(spec, mistakes);
   }
 }

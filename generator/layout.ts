@@ -3,6 +3,7 @@ import type { IConstruct } from 'constructs';
 import { AppOfApps } from './app-of-apps.js';
 import { Manifests } from './manifests.js';
 import { at, SynthError } from './mistakes.js';
+import { hasParameter } from './parameters.js';
 import type { Manifest } from './resource.js';
 import { toYaml } from './yaml.js';
 
@@ -73,7 +74,12 @@ export class Layout {
         `the ${object.kind}.${object.apiGroup} "${name}"${namespace ? ` in ${namespace}` : ''}${within}`,
         object,
       );
-      return toYaml(manifest);
+      const text = toYaml(manifest);
+      if (hasParameter(text))
+        throw new Error(
+          "param(), clusterLabel() and expression() work only in an ApplicationSet's template and generators",
+        );
+      return text;
     } catch (error) {
       this.mistakes.push(...(error instanceof SynthError ? error.mistakes : [at(object, (error as Error).message)]));
       return '';

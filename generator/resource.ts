@@ -2,7 +2,6 @@ import { ApiObject, type ApiObjectMetadata, App, Chart, JsonPatch, resolve } fro
 import type { Construct } from 'constructs';
 import { metadataMistakes } from './metadata-check.js';
 import { throwIfAny } from './mistakes.js';
-import { hasParameter } from './parameters.js';
 import { repositoryOf } from './repository.js';
 import { SYNC_WAVE_ANNOTATION } from './sync-waves.js';
 
@@ -59,16 +58,12 @@ export abstract class Resource extends ApiObject {
     this.#patches.push(...patches);
   }
 
-  // cdk8s's own toJson drops nulls, and a null in Helm values is how a chart's default is removed.
+  // cdk8s's own toJson drops nulls without a word, and is slow.
   override toJson(): Manifest {
     const metadata = this.renderMetadata();
     const mistakes = metadataMistakes(metadata);
     const spec = this.renderSpec(mistakes);
     const manifest = { apiVersion: this.apiVersion, kind: this.kind, metadata, spec };
-    if (hasParameter(JSON.stringify(manifest)))
-      mistakes.push(
-        "param(), clusterLabel() and expression() work only in an ApplicationSet's template and generators",
-      );
     throwIfAny(this, mistakes);
     return this.#patches.length === 0 ? manifest : (JsonPatch.apply(manifest, ...this.#patches) as Manifest);
   }

@@ -72,6 +72,10 @@ test.each<[Partial<ApplicationSetProps>, string]>([
     'the Application "web-eu" is also made by',
   ],
   [{ generators: list({ name: 'x'.repeat(60), wave: 'prod' }) }, 'has 64 characters'],
+  [
+    { template: { ...template, source: { ...source, helm: { valuesObject: { a: null, b: param('name') } } } } },
+    'both a null and a parameter',
+  ],
   [{ generators: list({ name: 'EU', wave: 'prod' }) }, '"web-EU" is not a valid name'],
   [
     { template: { ...template, metadata: { ...template.metadata, labels: { zone: `${param('name')} 1` } } } },

@@ -50,7 +50,7 @@ test.each<[string, ApplicationProps]>([
         repoURL,
         chart: 'web',
         targetRevision: '1.10',
-        helm: { valuesObject: { repoUrl: '0o17', off: null, empty: {}, none: [], rule: '{{ $value }}' } },
+        helm: { valuesObject: { repoUrl: '0o17', empty: {}, none: [], rule: '{{ $value }}' } },
       },
     },
   ],
@@ -90,6 +90,11 @@ test.each<[string, ApplicationProps]>([
   expect(written).toEqual(props);
 });
 
+test('Helm values with a null are written as text, from which no apply drops it', () => {
+  const { spec } = render({ source: { ...source, helm: { valuesObject: { probe: { path: null }, tag: '1.10' } } } });
+  expect(spec?.['source']).toEqual({ ...source, helm: { values: 'probe:\n  path: null\ntag: "1.10"\n' } });
+});
+
 test('a project is named by its construct, and keeps the spelling keyID', () => {
   const { fleet, root } = newFleet();
   const spec = { description: 'The shop', signatureKeys: [{ keyID: '0X1F' }] };
@@ -122,6 +127,7 @@ test.each<[object, string]>([
   [{ source, metadata: { lables: { a: 'b' } } }, 'metadata has no field "lables"'],
   [{ source: { path: 'web' } }, 'spec.source needs repoURL'],
   [{ source: { ...source, targetRevision: 1.1 } }, 'spec.source.targetRevision must be of type string, not number'],
+  [{ source: { ...source, helm: { values: 'a: 1', valuesObject: { b: 2 } } } }, 'would ignore helm.values'],
   [{}, 'give it source or sources'],
   [{ source, sources: [source] }, 'only one of source, sources and sourceHydrator'],
   [{ source, destination: { name: 'eu', server: 'https://eu.example.com' } }, 'both server and name'],

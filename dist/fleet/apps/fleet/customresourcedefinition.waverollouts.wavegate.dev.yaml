@@ -94,18 +94,14 @@ spec:
                       type: string
                     maxFailures:
                       description: Members that may fail without halting. Default 0.
-                      maxLength: 4
+                      minimum: 0
+                      pattern: "^(100|[1-9][0-9]|[0-9])%$"
                       x-kubernetes-int-or-string: true
-                      x-kubernetes-validations:
-                        - message: "must be a whole number from 0, or a percentage from 0% to 100%"
-                          rule: "type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$') && self != ''"
                     maxUpdate:
                       description: "Members that may be updating at once. Default: all."
-                      maxLength: 4
+                      minimum: 1
+                      pattern: "^(100|[1-9][0-9]|[1-9])%$"
                       x-kubernetes-int-or-string: true
-                      x-kubernetes-validations:
-                        - message: "must be a whole number from 1, or a percentage from 1% to 100%"
-                          rule: "type(self) == int ? self >= 1 : self.matches('^(100|[1-9]?[0-9])%$') && self != '0%'"
                     soak:
                       description: "Time that the wave must stay Ready, unbroken, before the next goes."
                       maxLength: 32
@@ -200,18 +196,14 @@ spec:
                         type: string
                       maxFailures:
                         description: Members that may fail without halting. Default 0.
-                        maxLength: 4
+                        minimum: 0
+                        pattern: "^(100|[1-9][0-9]|[0-9])%$"
                         x-kubernetes-int-or-string: true
-                        x-kubernetes-validations:
-                          - message: "must be a whole number from 0, or a percentage from 0% to 100%"
-                            rule: "type(self) == int ? self >= 0 : self.matches('^(100|[1-9]?[0-9])%$') && self != ''"
                       maxUpdate:
                         description: "Members that may be updating at once. Default: all."
-                        maxLength: 4
+                        minimum: 1
+                        pattern: "^(100|[1-9][0-9]|[1-9])%$"
                         x-kubernetes-int-or-string: true
-                        x-kubernetes-validations:
-                          - message: "must be a whole number from 1, or a percentage from 1% to 100%"
-                            rule: "type(self) == int ? self >= 1 : self.matches('^(100|[1-9]?[0-9])%$') && self != '0%'"
                       name:
                         maxLength: 63
                         pattern: "^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$"
@@ -271,8 +263,434 @@ spec:
               type: object
             status:
               properties:
+                batch:
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    digest:
+                      description: "A hash of the specs that the members' writers want."
+                      maxLength: 64
+                      type: string
+                    revisions:
+                      additionalProperties:
+                        maxLength: 256
+                        type: string
+                      type: object
+                    sealed:
+                      type: boolean
+                  required:
+                    - digest
+                    - at
+                    - sealed
+                  type: object
+                change:
+                  description: Present while a change is under way.
+                  properties:
+                    progressAt:
+                      format: date-time
+                      type: string
+                    startedAt:
+                      format: date-time
+                      type: string
+                  required:
+                    - startedAt
+                    - progressAt
+                  type: object
+                commands:
+                  description: The latest steering commands and their results.
+                  items:
+                    properties:
+                      by:
+                        type: string
+                      id:
+                        type: string
+                      message:
+                        type: string
+                      ok:
+                        type: boolean
+                      verb:
+                        type: string
+                    required:
+                      - id
+                      - verb
+                      - by
+                      - ok
+                      - message
+                    type: object
+                  type: array
+                conditions:
+                  items:
+                    properties:
+                      lastTransitionTime:
+                        format: date-time
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      reason:
+                        type: string
+                      status:
+                        enum:
+                          - "True"
+                          - "False"
+                        type: string
+                      type:
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    type: object
+                  type: array
+                  x-kubernetes-list-map-keys:
+                    - type
+                  x-kubernetes-list-type: map
+                discardedRevisions:
+                  items:
+                    type: string
+                  type: array
+                discarding:
+                  properties:
+                    app:
+                      type: string
+                    digest:
+                      type: string
+                    forget:
+                      type: boolean
+                  required:
+                    - digest
+                  type: object
+                exclusions:
+                  items:
+                    properties:
+                      app:
+                        type: string
+                      by:
+                        type: string
+                      reason:
+                        type: string
+                      selector:
+                        properties:
+                          matchExpressions:
+                            items:
+                              properties:
+                                key:
+                                  maxLength: 317
+                                  minLength: 1
+                                  type: string
+                                operator:
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                  type: string
+                                values:
+                                  items:
+                                    maxLength: 63
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                                - key
+                                - operator
+                              type: object
+                              x-kubernetes-validations:
+                                - message: "In and NotIn need values; Exists and DoesNotExist take none"
+                                  rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            maxItems: 32
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              type: string
+                            type: object
+                        type: object
+                      until:
+                        format: date-time
+                        type: string
+                    required:
+                      - reason
+                      - until
+                      - by
+                    type: object
+                  type: array
+                formatVersion:
+                  type: integer
+                fullPromotion:
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    by:
+                      type: string
+                    digest:
+                      description: "A hash of the specs that the members' writers want."
+                      maxLength: 64
+                      type: string
+                    revisions:
+                      additionalProperties:
+                        maxLength: 256
+                        type: string
+                      type: object
+                  required:
+                    - digest
+                    - by
+                    - at
+                  type: object
+                message:
+                  type: string
                 observedGeneration:
                   type: integer
+                paused:
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    by:
+                      type: string
+                  required:
+                    - by
+                    - at
+                  type: object
+                phase:
+                  enum:
+                    - Complete
+                    - Progressing
+                    - Paused
+                    - Halted
+                    - RollingBack
+                    - RolledBack
+                  type: string
+                previousGoodAt:
+                  description: Syncs up to this time came before the latest change.
+                  format: date-time
+                  type: string
+                promotedApps:
+                  items:
+                    properties:
+                      digest:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                      - name
+                      - digest
+                    type: object
+                  type: array
+                ready:
+                  description: Ready members out of all members.
+                  type: string
+                reason:
+                  type: string
+                restoring:
+                  type: boolean
+                retriedAt:
+                  format: date-time
+                  type: string
+                rollback:
+                  properties:
+                    at:
+                      format: date-time
+                      type: string
+                    cause:
+                      type: string
+                    spared:
+                      items:
+                        type: string
+                      type: array
+                    throughWave:
+                      type: string
+                    to:
+                      format: date-time
+                      type: string
+                  required:
+                    - at
+                    - to
+                    - cause
+                  type: object
+                since:
+                  description: When the rollout began to wait for this reason.
+                  format: date-time
+                  type: string
+                skipped:
+                  properties:
+                    digest:
+                      type: string
+                    waits:
+                      items:
+                        type: string
+                      type: array
+                  required:
+                    - waits
+                    - digest
+                  type: object
+                unplaced:
+                  properties:
+                    blockers:
+                      items:
+                        properties:
+                          message:
+                            type: string
+                          name:
+                            type: string
+                          reason:
+                            type: string
+                        required:
+                          - name
+                          - reason
+                          - message
+                        type: object
+                      type: array
+                    members:
+                      type: integer
+                  required:
+                    - members
+                    - blockers
+                  type: object
+                wave:
+                  description: The first wave that has not passed.
+                  type: string
+                waves:
+                  items:
+                    properties:
+                      approval:
+                        properties:
+                          at:
+                            format: date-time
+                            type: string
+                          by:
+                            type: string
+                          digest:
+                            description: "A hash of the specs that the members' writers want."
+                            maxLength: 64
+                            type: string
+                          revisions:
+                            additionalProperties:
+                              maxLength: 256
+                              type: string
+                            type: object
+                        required:
+                          - digest
+                          - by
+                          - at
+                        type: object
+                      blockers:
+                        description: The first few members that are not Ready.
+                        items:
+                          properties:
+                            message:
+                              type: string
+                            name:
+                              type: string
+                            reason:
+                              type: string
+                          required:
+                            - name
+                            - reason
+                            - message
+                          type: object
+                        type: array
+                      checks:
+                        items:
+                          properties:
+                            at:
+                              format: date-time
+                              type: string
+                            message:
+                              type: string
+                            name:
+                              type: string
+                            result:
+                              enum:
+                                - Passed
+                                - Failed
+                                - Inconclusive
+                              type: string
+                          required:
+                            - name
+                            - result
+                            - message
+                            - at
+                          type: object
+                        type: array
+                      excluded:
+                        type: integer
+                      failed:
+                        type: integer
+                      goodAt:
+                        description: Syncs up to this time passed this wave and all before it.
+                        format: date-time
+                        type: string
+                      held:
+                        type: integer
+                      members:
+                        type: integer
+                      message:
+                        type: string
+                      name:
+                        type: string
+                      newestMemberAt:
+                        description: Members created later are new to this wave.
+                        format: date-time
+                        type: string
+                      pending:
+                        description: What an approval given now would cover.
+                        properties:
+                          digest:
+                            description: "A hash of the specs that the members' writers want."
+                            maxLength: 64
+                            type: string
+                          revisions:
+                            additionalProperties:
+                              maxLength: 256
+                              type: string
+                            type: object
+                        required:
+                          - digest
+                        type: object
+                      phase:
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Progressing
+                          - Soaking
+                          - NeedsApproval
+                          - Failed
+                          - RolledBack
+                        type: string
+                      promotedAt:
+                        description: "The soak, checks and unready members that this wave had then are skipped."
+                        format: date-time
+                        type: string
+                      ready:
+                        type: integer
+                      readySince:
+                        description: When the present unbroken run of being Ready began.
+                        format: date-time
+                        type: string
+                      reason:
+                        type: string
+                      soakEndsAt:
+                        format: date-time
+                        type: string
+                      updating:
+                        type: integer
+                    required:
+                      - name
+                      - phase
+                      - members
+                      - ready
+                      - held
+                      - updating
+                      - failed
+                      - excluded
+                    type: object
+                  type: array
               type: object
           required:
             - spec

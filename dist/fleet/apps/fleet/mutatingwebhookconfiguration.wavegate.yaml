@@ -16,11 +16,46 @@ webhooks:
         namespace: argocd
         path: /mutate
         port: 443
+    failurePolicy: Ignore
+    matchConditions:
+      - expression: "!request.dryRun&&(oldObject!=null&&(((has(object.operation)&&(!has(oldObject.operation)||[dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]!=[dyn(oldObject.?operation.?sync.?revision.orValue('')),dyn(oldObject.?operation.?sync.?revisions.orValue([]))]||object.operation.?initiatedBy.?automated.orValue(false)!=oldObject.operation.?initiatedBy.?automated.orValue(false)))&&(!object.operation.?initiatedBy.?automated.orValue(false)||has(object.spec.revisionHistoryLimit)))||has(oldObject.status)&&!has(object.status))&&!(object.metadata.?labels[?'wavegate.dev/rollout'].hasValue()!=oldObject.metadata.?labels[?'wavegate.dev/rollout'].hasValue()||object.metadata.?annotations[?'wavegate.dev/held']!=oldObject.metadata.?annotations[?'wavegate.dev/held']||object.metadata.?annotations[?'wavegate.dev/request']!=oldObject.metadata.?annotations[?'wavegate.dev/request']||((has(object.operation)&&(!has(oldObject.operation)||[dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]!=[dyn(oldObject.?operation.?sync.?revision.orValue('')),dyn(oldObject.?operation.?sync.?revisions.orValue([]))]||object.operation.?initiatedBy.?automated.orValue(false)!=oldObject.operation.?initiatedBy.?automated.orValue(false)))&&object.operation.?initiatedBy.?automated.orValue(false)&&!([dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]!=[dyn(''),dyn([])]&&!object.operation.?retry.?refresh.orValue(false)&&((oldObject.?status.?sync.?status.orValue('')=='Synced'&&[dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]==[dyn(oldObject.?status.?sync.?revision.orValue('')),dyn(oldObject.?status.?sync.?revisions.orValue([]))])||([dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]==[dyn(oldObject.?status.?operationState.?syncResult.?revision.orValue('')),dyn(oldObject.?status.?operationState.?syncResult.?revisions.orValue([]))]&&!oldObject.?status.?operationState.?operation.?sync.?dryRun.orValue(false)&&(oldObject.?status.?operationState.?operation.?initiatedBy.?automated.orValue(false)||!oldObject.?status.?operationState.?operation.?sync.?resources.hasValue())&&!oldObject.?status.?operationState.?operation.?info.orValue([]).exists(i,i.name=='wavegate.dev/rollback')))))||(oldObject.metadata.?annotations[?'wavegate.dev/held'].hasValue()&&(object.metadata.?managedFields.orValue([]).filter(e,e.operation=='Apply').map(e,e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:wavegate.dev/held'].hasValue())!=oldObject.metadata.?managedFields.orValue([]).filter(e,e.operation=='Apply').map(e,e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:wavegate.dev/held'].hasValue())||dyn(request.options).?fieldManager.orValue('').contains('helm')))||!(object.spec==oldObject.spec||[[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59,60,61,62,63,64,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80,81,82,83,84,85,86,87,88,89,90,91,92,93,94,95,96,97,98,99,100,101,102,103,104,105,106,107,108,109,110,111,112,113,114,115,116,117,118,119,120,121,122,123,124,125,126,127,128,129,130,131,132,133,134,135,136,137,138,139,140,141,142,143,144,145,146,147,148,149,150,151,152,153,154,155,156,157,158,159,160,161,162,163,164,165,166,167,168,169,170,171,172,173,174,175,176,177,178,179,180,181,182,183,184,185,186,187,188,189,190,191,192,193,194,195,196,197,198,199]].all(indices,(type(oldObject.spec)==map||type(oldObject.spec)==list||oldObject.spec in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(object.spec)==map||type(object.spec)==list||object.spec in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(oldObject.spec)==list?size(oldObject.spec):0)==(type(object.spec)==list?size(object.spec):0)&&(type(oldObject.spec)==list?size(oldObject.spec):0)<=size(indices)&&(type(oldObject.spec)==list?indices.filter(i,i<size(oldObject.spec)).map(i,dyn(i)):(type(oldObject.spec)==map?oldObject.spec.map(f,dyn(f)):[])+(type(object.spec)==map?object.spec.map(f,dyn(f)):[]).filter(f,!(type(oldObject.spec)==map&&f in oldObject.spec))).all(k7,[[(type(oldObject.spec)==list||type(oldObject.spec)==map&&k7 in oldObject.spec?oldObject.spec[k7]:dyn(null)),(type(object.spec)==list||type(object.spec)==map&&k7 in object.spec?object.spec[k7]:dyn(null))]].all(p7,p7[0]==p7[1]||(!(k7 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p7[0]!=null&&p7[1]!=null)&&(k7 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p7.all(v,v==null||size(v)==0):(type(p7[0])==map||type(p7[0])==list||p7[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p7[1])==map||type(p7[1])==list||p7[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p7[0])==list?size(p7[0]):0)==(type(p7[1])==list?size(p7[1]):0)&&(type(p7[0])==list?size(p7[0]):0)<=size(indices)&&(type(p7[0])==list?indices.filter(i,i<size(p7[0])).map(i,dyn(i)):(type(p7[0])==map?p7[0].map(f,dyn(f)):[])+(type(p7[1])==map?p7[1].map(f,dyn(f)):[]).filter(f,!(type(p7[0])==map&&f in p7[0]))).all(k6,[[(type(p7[0])==list||type(p7[0])==map&&k6 in p7[0]?p7[0][k6]:dyn(null)),(type(p7[1])==list||type(p7[1])==map&&k6 in p7[1]?p7[1][k6]:dyn(null))]].all(p6,p6[0]==p6[1]||k6=='automated'&&(p6[1]==null||has(p6[1].enabled)&&p6[1].enabled==false)||(!(k6 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p6[0]!=null&&p6[1]!=null)&&(k6 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p6.all(v,v==null||size(v)==0):(type(p6[0])==map||type(p6[0])==list||p6[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p6[1])==map||type(p6[1])==list||p6[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p6[0])==list?size(p6[0]):0)==(type(p6[1])==list?size(p6[1]):0)&&(type(p6[0])==list?size(p6[0]):0)<=size(indices)&&(type(p6[0])==list?indices.filter(i,i<size(p6[0])).map(i,dyn(i)):(type(p6[0])==map?p6[0].map(f,dyn(f)):[])+(type(p6[1])==map?p6[1].map(f,dyn(f)):[]).filter(f,!(type(p6[0])==map&&f in p6[0]))).all(k5,[[(type(p6[0])==list||type(p6[0])==map&&k5 in p6[0]?p6[0][k5]:dyn(null)),(type(p6[1])==list||type(p6[1])==map&&k5 in p6[1]?p6[1][k5]:dyn(null))]].all(p5,p5[0]==p5[1]||(!(k5 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p5[0]!=null&&p5[1]!=null)&&(k5 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p5.all(v,v==null||size(v)==0):(type(p5[0])==map||type(p5[0])==list||p5[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p5[1])==map||type(p5[1])==list||p5[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p5[0])==list?size(p5[0]):0)==(type(p5[1])==list?size(p5[1]):0)&&(type(p5[0])==list?size(p5[0]):0)<=size(indices)&&(type(p5[0])==list?indices.filter(i,i<size(p5[0])).map(i,dyn(i)):(type(p5[0])==map?p5[0].map(f,dyn(f)):[])+(type(p5[1])==map?p5[1].map(f,dyn(f)):[]).filter(f,!(type(p5[0])==map&&f in p5[0]))).all(k4,[[(type(p5[0])==list||type(p5[0])==map&&k4 in p5[0]?p5[0][k4]:dyn(null)),(type(p5[1])==list||type(p5[1])==map&&k4 in p5[1]?p5[1][k4]:dyn(null))]].all(p4,p4[0]==p4[1]||(!(k4 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p4[0]!=null&&p4[1]!=null)&&(k4 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p4.all(v,v==null||size(v)==0):(type(p4[0])==map||type(p4[0])==list||p4[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p4[1])==map||type(p4[1])==list||p4[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p4[0])==list?size(p4[0]):0)==(type(p4[1])==list?size(p4[1]):0)&&(type(p4[0])==list?size(p4[0]):0)<=size(indices)&&(type(p4[0])==list?indices.filter(i,i<size(p4[0])).map(i,dyn(i)):(type(p4[0])==map?p4[0].map(f,dyn(f)):[])+(type(p4[1])==map?p4[1].map(f,dyn(f)):[]).filter(f,!(type(p4[0])==map&&f in p4[0]))).all(k3,[[(type(p4[0])==list||type(p4[0])==map&&k3 in p4[0]?p4[0][k3]:dyn(null)),(type(p4[1])==list||type(p4[1])==map&&k3 in p4[1]?p4[1][k3]:dyn(null))]].all(p3,p3[0]==p3[1]||(!(k3 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p3[0]!=null&&p3[1]!=null)&&(k3 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p3.all(v,v==null||size(v)==0):(type(p3[0])==map||type(p3[0])==list||p3[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p3[1])==map||type(p3[1])==list||p3[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p3[0])==list?size(p3[0]):0)==(type(p3[1])==list?size(p3[1]):0)&&(type(p3[0])==list?size(p3[0]):0)<=size(indices)&&(type(p3[0])==list?indices.filter(i,i<size(p3[0])).map(i,dyn(i)):(type(p3[0])==map?p3[0].map(f,dyn(f)):[])+(type(p3[1])==map?p3[1].map(f,dyn(f)):[]).filter(f,!(type(p3[0])==map&&f in p3[0]))).all(k2,[[(type(p3[0])==list||type(p3[0])==map&&k2 in p3[0]?p3[0][k2]:dyn(null)),(type(p3[1])==list||type(p3[1])==map&&k2 in p3[1]?p3[1][k2]:dyn(null))]].all(p2,p2[0]==p2[1]||(!(k2 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p2[0]!=null&&p2[1]!=null)&&(k2 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p2.all(v,v==null||size(v)==0):(type(p2[0])==map||type(p2[0])==list||p2[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p2[1])==map||type(p2[1])==list||p2[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p2[0])==list?size(p2[0]):0)==(type(p2[1])==list?size(p2[1]):0)&&(type(p2[0])==list?size(p2[0]):0)<=size(indices)&&(type(p2[0])==list?indices.filter(i,i<size(p2[0])).map(i,dyn(i)):(type(p2[0])==map?p2[0].map(f,dyn(f)):[])+(type(p2[1])==map?p2[1].map(f,dyn(f)):[]).filter(f,!(type(p2[0])==map&&f in p2[0]))).all(k1,[[(type(p2[0])==list||type(p2[0])==map&&k1 in p2[0]?p2[0][k1]:dyn(null)),(type(p2[1])==list||type(p2[1])==map&&k1 in p2[1]?p2[1][k1]:dyn(null))]].all(p1,p1[0]==p1[1]||(!(k1 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p1[0]!=null&&p1[1]!=null)&&(k1 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p1.all(v,v==null||size(v)==0):false)))))))))))))))))))))))))"
+        name: observe
+    name: observe.wavegate.dev
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values:
+            - argocd
+    objectSelector:
+      matchExpressions:
+        - key: wavegate.dev/rollout
+          operator: Exists
+    rules:
+      - apiGroups:
+          - argoproj.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - applications
+        scope: Namespaced
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: wavegate
+        namespace: argocd
+        path: /mutate
+        port: 443
     failurePolicy: Fail
     matchConditions:
-      - expression: "!request.dryRun"
-        name: not-a-dry-run
-    name: members.wavegate.dev
+      - expression: "!request.dryRun&&(oldObject==null?(object.metadata.?annotations[?'wavegate.dev/held'].hasValue()||has(object.operation)||has(object.spec.sourceHydrator)):(object.metadata.?labels[?'wavegate.dev/rollout'].hasValue()!=oldObject.metadata.?labels[?'wavegate.dev/rollout'].hasValue()||object.metadata.?annotations[?'wavegate.dev/held']!=oldObject.metadata.?annotations[?'wavegate.dev/held']||object.metadata.?annotations[?'wavegate.dev/request']!=oldObject.metadata.?annotations[?'wavegate.dev/request']||((has(object.operation)&&(!has(oldObject.operation)||[dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]!=[dyn(oldObject.?operation.?sync.?revision.orValue('')),dyn(oldObject.?operation.?sync.?revisions.orValue([]))]||object.operation.?initiatedBy.?automated.orValue(false)!=oldObject.operation.?initiatedBy.?automated.orValue(false)))&&object.operation.?initiatedBy.?automated.orValue(false)&&!([dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]!=[dyn(''),dyn([])]&&!object.operation.?retry.?refresh.orValue(false)&&((oldObject.?status.?sync.?status.orValue('')=='Synced'&&[dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]==[dyn(oldObject.?status.?sync.?revision.orValue('')),dyn(oldObject.?status.?sync.?revisions.orValue([]))])||([dyn(object.?operation.?sync.?revision.orValue('')),dyn(object.?operation.?sync.?revisions.orValue([]))]==[dyn(oldObject.?status.?operationState.?syncResult.?revision.orValue('')),dyn(oldObject.?status.?operationState.?syncResult.?revisions.orValue([]))]&&!oldObject.?status.?operationState.?operation.?sync.?dryRun.orValue(false)&&(oldObject.?status.?operationState.?operation.?initiatedBy.?automated.orValue(false)||!oldObject.?status.?operationState.?operation.?sync.?resources.hasValue())&&!oldObject.?status.?operationState.?operation.?info.orValue([]).exists(i,i.name=='wavegate.dev/rollback')))))||(oldObject.metadata.?annotations[?'wavegate.dev/held'].hasValue()&&(object.metadata.?managedFields.orValue([]).filter(e,e.operation=='Apply').map(e,e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:wavegate.dev/held'].hasValue())!=oldObject.metadata.?managedFields.orValue([]).filter(e,e.operation=='Apply').map(e,e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:wavegate.dev/held'].hasValue())||dyn(request.options).?fieldManager.orValue('').contains('helm')))||!(object.spec==oldObject.spec||[[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59,60,61,62,63,64,65,66,67,68,69,70,71,72,73,74,75,76,77,78,79,80,81,82,83,84,85,86,87,88,89,90,91,92,93,94,95,96,97,98,99,100,101,102,103,104,105,106,107,108,109,110,111,112,113,114,115,116,117,118,119,120,121,122,123,124,125,126,127,128,129,130,131,132,133,134,135,136,137,138,139,140,141,142,143,144,145,146,147,148,149,150,151,152,153,154,155,156,157,158,159,160,161,162,163,164,165,166,167,168,169,170,171,172,173,174,175,176,177,178,179,180,181,182,183,184,185,186,187,188,189,190,191,192,193,194,195,196,197,198,199]].all(indices,(type(oldObject.spec)==map||type(oldObject.spec)==list||oldObject.spec in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(object.spec)==map||type(object.spec)==list||object.spec in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(oldObject.spec)==list?size(oldObject.spec):0)==(type(object.spec)==list?size(object.spec):0)&&(type(oldObject.spec)==list?size(oldObject.spec):0)<=size(indices)&&(type(oldObject.spec)==list?indices.filter(i,i<size(oldObject.spec)).map(i,dyn(i)):(type(oldObject.spec)==map?oldObject.spec.map(f,dyn(f)):[])+(type(object.spec)==map?object.spec.map(f,dyn(f)):[]).filter(f,!(type(oldObject.spec)==map&&f in oldObject.spec))).all(k7,[[(type(oldObject.spec)==list||type(oldObject.spec)==map&&k7 in oldObject.spec?oldObject.spec[k7]:dyn(null)),(type(object.spec)==list||type(object.spec)==map&&k7 in object.spec?object.spec[k7]:dyn(null))]].all(p7,p7[0]==p7[1]||(!(k7 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p7[0]!=null&&p7[1]!=null)&&(k7 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p7.all(v,v==null||size(v)==0):(type(p7[0])==map||type(p7[0])==list||p7[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p7[1])==map||type(p7[1])==list||p7[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p7[0])==list?size(p7[0]):0)==(type(p7[1])==list?size(p7[1]):0)&&(type(p7[0])==list?size(p7[0]):0)<=size(indices)&&(type(p7[0])==list?indices.filter(i,i<size(p7[0])).map(i,dyn(i)):(type(p7[0])==map?p7[0].map(f,dyn(f)):[])+(type(p7[1])==map?p7[1].map(f,dyn(f)):[]).filter(f,!(type(p7[0])==map&&f in p7[0]))).all(k6,[[(type(p7[0])==list||type(p7[0])==map&&k6 in p7[0]?p7[0][k6]:dyn(null)),(type(p7[1])==list||type(p7[1])==map&&k6 in p7[1]?p7[1][k6]:dyn(null))]].all(p6,p6[0]==p6[1]||k6=='automated'&&(p6[1]==null||has(p6[1].enabled)&&p6[1].enabled==false)||(!(k6 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p6[0]!=null&&p6[1]!=null)&&(k6 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p6.all(v,v==null||size(v)==0):(type(p6[0])==map||type(p6[0])==list||p6[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p6[1])==map||type(p6[1])==list||p6[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p6[0])==list?size(p6[0]):0)==(type(p6[1])==list?size(p6[1]):0)&&(type(p6[0])==list?size(p6[0]):0)<=size(indices)&&(type(p6[0])==list?indices.filter(i,i<size(p6[0])).map(i,dyn(i)):(type(p6[0])==map?p6[0].map(f,dyn(f)):[])+(type(p6[1])==map?p6[1].map(f,dyn(f)):[]).filter(f,!(type(p6[0])==map&&f in p6[0]))).all(k5,[[(type(p6[0])==list||type(p6[0])==map&&k5 in p6[0]?p6[0][k5]:dyn(null)),(type(p6[1])==list||type(p6[1])==map&&k5 in p6[1]?p6[1][k5]:dyn(null))]].all(p5,p5[0]==p5[1]||(!(k5 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p5[0]!=null&&p5[1]!=null)&&(k5 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p5.all(v,v==null||size(v)==0):(type(p5[0])==map||type(p5[0])==list||p5[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p5[1])==map||type(p5[1])==list||p5[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p5[0])==list?size(p5[0]):0)==(type(p5[1])==list?size(p5[1]):0)&&(type(p5[0])==list?size(p5[0]):0)<=size(indices)&&(type(p5[0])==list?indices.filter(i,i<size(p5[0])).map(i,dyn(i)):(type(p5[0])==map?p5[0].map(f,dyn(f)):[])+(type(p5[1])==map?p5[1].map(f,dyn(f)):[]).filter(f,!(type(p5[0])==map&&f in p5[0]))).all(k4,[[(type(p5[0])==list||type(p5[0])==map&&k4 in p5[0]?p5[0][k4]:dyn(null)),(type(p5[1])==list||type(p5[1])==map&&k4 in p5[1]?p5[1][k4]:dyn(null))]].all(p4,p4[0]==p4[1]||(!(k4 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p4[0]!=null&&p4[1]!=null)&&(k4 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p4.all(v,v==null||size(v)==0):(type(p4[0])==map||type(p4[0])==list||p4[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p4[1])==map||type(p4[1])==list||p4[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p4[0])==list?size(p4[0]):0)==(type(p4[1])==list?size(p4[1]):0)&&(type(p4[0])==list?size(p4[0]):0)<=size(indices)&&(type(p4[0])==list?indices.filter(i,i<size(p4[0])).map(i,dyn(i)):(type(p4[0])==map?p4[0].map(f,dyn(f)):[])+(type(p4[1])==map?p4[1].map(f,dyn(f)):[]).filter(f,!(type(p4[0])==map&&f in p4[0]))).all(k3,[[(type(p4[0])==list||type(p4[0])==map&&k3 in p4[0]?p4[0][k3]:dyn(null)),(type(p4[1])==list||type(p4[1])==map&&k3 in p4[1]?p4[1][k3]:dyn(null))]].all(p3,p3[0]==p3[1]||(!(k3 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p3[0]!=null&&p3[1]!=null)&&(k3 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p3.all(v,v==null||size(v)==0):(type(p3[0])==map||type(p3[0])==list||p3[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p3[1])==map||type(p3[1])==list||p3[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p3[0])==list?size(p3[0]):0)==(type(p3[1])==list?size(p3[1]):0)&&(type(p3[0])==list?size(p3[0]):0)<=size(indices)&&(type(p3[0])==list?indices.filter(i,i<size(p3[0])).map(i,dyn(i)):(type(p3[0])==map?p3[0].map(f,dyn(f)):[])+(type(p3[1])==map?p3[1].map(f,dyn(f)):[]).filter(f,!(type(p3[0])==map&&f in p3[0]))).all(k2,[[(type(p3[0])==list||type(p3[0])==map&&k2 in p3[0]?p3[0][k2]:dyn(null)),(type(p3[1])==list||type(p3[1])==map&&k2 in p3[1]?p3[1][k2]:dyn(null))]].all(p2,p2[0]==p2[1]||(!(k2 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p2[0]!=null&&p2[1]!=null)&&(k2 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p2.all(v,v==null||size(v)==0):(type(p2[0])==map||type(p2[0])==list||p2[0] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p2[1])==map||type(p2[1])==list||p2[1] in [dyn(null),dyn(false),dyn(''),dyn(0)])&&(type(p2[0])==list?size(p2[0]):0)==(type(p2[1])==list?size(p2[1]):0)&&(type(p2[0])==list?size(p2[0]):0)<=size(indices)&&(type(p2[0])==list?indices.filter(i,i<size(p2[0])).map(i,dyn(i)):(type(p2[0])==map?p2[0].map(f,dyn(f)):[])+(type(p2[1])==map?p2[1].map(f,dyn(f)):[]).filter(f,!(type(p2[0])==map&&f in p2[0]))).all(k1,[[(type(p2[0])==list||type(p2[0])==map&&k1 in p2[0]?p2[0][k1]:dyn(null)),(type(p2[1])==list||type(p2[1])==map&&k1 in p2[1]?p2[1][k1]:dyn(null))]].all(p1,p1[0]==p1[1]||(!(k1 in ['automated','enabled','retry','factor','managedNamespaceMetadata','revisionHistoryLimit','plugin','string','map','array'])||p1[0]!=null&&p1[1]!=null)&&(k1 in ['valuesObject','commonLabels','commonAnnotations','labels','annotations','options','map']?p1.all(v,v==null||size(v)==0):false)))))))))))))))))))))))))"
+        name: gate
+    name: gate.wavegate.dev
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -41,6 +76,104 @@ webhooks:
           - UPDATE
         resources:
           - applications
+        scope: Namespaced
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: wavegate
+        namespace: argocd
+        path: /mutate
+        port: 443
+    failurePolicy: Ignore
+    matchConditions:
+      - expression: "!request.dryRun"
+        name: delete
+    name: delete.wavegate.dev
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values:
+            - argocd
+    objectSelector:
+      matchExpressions:
+        - key: wavegate.dev/rollout
+          operator: Exists
+    rules:
+      - apiGroups:
+          - argoproj.io
+        apiVersions:
+          - v1alpha1
+        operations:
+          - DELETE
+        resources:
+          - applications
+        scope: Namespaced
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: wavegate
+        namespace: argocd
+        path: /mutate
+        port: 443
+    failurePolicy: Ignore
+    matchConditions:
+      - expression: "!request.dryRun&&has(object.metadata.annotations)&&object.metadata.annotations.exists(k,k.startsWith('steer.wavegate.dev/')&&(oldObject==null||oldObject.metadata.?annotations[?k].orValue('')!=object.metadata.annotations[k]&&object.metadata.annotations[k]=='{\"verb\":\"pause\"}'))"
+        name: pause
+    name: pause.wavegate.dev
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values:
+            - argocd
+    rules:
+      - apiGroups:
+          - wavegate.dev
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - waverollouts
+        scope: Namespaced
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        name: wavegate
+        namespace: argocd
+        path: /mutate
+        port: 443
+    failurePolicy: Fail
+    matchConditions:
+      - expression: "!request.dryRun&&has(object.metadata.annotations)&&object.metadata.annotations.exists(k,k.startsWith('steer.wavegate.dev/')&&(oldObject==null||oldObject.metadata.?annotations[?k].orValue('')!=object.metadata.annotations[k]&&!(object.metadata.annotations[k]=='{\"verb\":\"pause\"}')))"
+        name: steer
+    name: steer.wavegate.dev
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values:
+            - argocd
+    rules:
+      - apiGroups:
+          - wavegate.dev
+        apiVersions:
+          - v1alpha1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - waverollouts
         scope: Namespaced
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
