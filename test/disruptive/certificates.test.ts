@@ -85,6 +85,7 @@ test('certificate and CA are renewed under load with no failed request', async (
   const member = (image: string) => t.application('a', { wave: 1, image });
   const seen = PAIR.map(() => ({ cas: new Set<string>(), certificates: new Set<string>() }));
 
+  await t.apply(member('v0'));
   let writes = 0;
   while (seen.some(({ cas, certificates }) => cas.size < 2 || certificates.size < 3)) {
     await t.apply(member(`v${++writes}`));

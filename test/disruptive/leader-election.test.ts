@@ -37,7 +37,8 @@ test('on SIGTERM the leader hands over, and goes on answering until its shutdown
 
   await t.control.signal(follower, 'SIGTERM');
   await t.eventually(async () => expect((await t.api.get<Lease>('Lease', 'wavegate')).spec?.holderIdentity).toBe(''));
-  await expect(t.apply(t.application('a', { wave: 1, image: 'v1' }))).resolves.toBeUndefined();
+  await t.apply(t.application('a', { wave: 1, image: 'v1' }));
+  await expect(t.apply(t.application('a', { wave: 1, image: 'v2' }))).resolves.toBeUndefined();
   await t.control.stop('wavegate', 'SIGKILL');
 });
 

@@ -55,6 +55,7 @@ test('the API server accepts the whole install, and its pods meet the restricted
 
 test('a spec that nests too deep is refused, and the writer is told why', async ({ t }) => {
   const member = t.application('a', { wave: 1 });
+  await t.apply(member);
   const valuesObject: unknown = JSON.parse(`${'{"a":'.repeat(250)}1${'}'.repeat(250)}`);
   member.spec.source = { ...member.spec.source!, helm: { valuesObject } };
   await expect(t.apply(member)).rejects.toThrow('nests more than 200 levels');

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type http from 'node:http';
 import type https from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Longer than the 90 s after which the API server closes an idle connection, so that the two never race. */
 const KEEP_ALIVE_MS = 95_000;
@@ -10,8 +11,14 @@ const DRAIN_MS = 10_000;
 
 /** A server that can be shut down without failing a request. */
 export class Listener<Server extends http.Server | https.Server> {
+  #underWay = 0;
+
   constructor(readonly server: Server) {
     server.keepAliveTimeout = KEEP_ALIVE_MS;
+    server.on('request', (_request, response: http.ServerResponse) => {
+      this.#underWay++;
+      response.once('close', () => this.#underWay--);
+    });
   }
 
   /** Returns the port, which is news if 0 was asked for. */
@@ -29,10 +36,11 @@ export class Listener<Server extends http.Server | https.Server> {
 
   /** Takes no more connections, and waits for the requests under way. */
   async close(): Promise<void> {
-    // Node closes the connections that are idle now, and not those that become so.
-    const sweep = setInterval(() => this.server.closeIdleConnections(), 50);
-    const closed = once(this.server.close(), 'close', { signal: AbortSignal.timeout(DRAIN_MS) });
-    await closed.catch(() => this.server.closeAllConnections());
-    clearInterval(sweep);
+    // Node's own close would also wait for spare connections, which the API server opens and may never use.
+    this.server.close();
+    const deadline = performance.now() + DRAIN_MS;
+    do await sleep(20);
+    while (this.#underWay > 0 && performance.now() < deadline);
+    this.server.closeAllConnections();
   }
 }
