@@ -40,7 +40,9 @@ test.each(['1.1', '1.2'] as const)('any JSON value reads back the same as YAML %
     values: [text, fc.integer(), fc.boolean(), fc.constant(null), fc.constantFrom(0.5, 1e21, 1e-7)],
   });
   fc.assert(
-    fc.property(value, (item) => expect(parse(toYaml({ item }), { version })).toEqual({ item })),
+    fc.property(value, (item) => {
+      expect(parse(toYaml({ item }), { version })).toEqual({ item });
+    }),
     { seed: 1, numRuns: 3000 },
   );
 });
