@@ -7,13 +7,15 @@ import { rolloutStatus } from './rollout-status.js';
 function structural(schema: z.ZodType): object {
   return z.toJSONSchema(schema, {
     target: 'openapi-3.0',
-    override: ({ zodSchema, jsonSchema }) => {
+    override: ({ jsonSchema }) => {
       if (jsonSchema.properties) delete jsonSchema.additionalProperties;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-      if (zodSchema instanceof z.ZodUnion || jsonSchema.anyOf) {
+      if (jsonSchema.anyOf) {
+        // The only union is of a number and a string. `minimum` then applies to the one and `pattern` to the other.
+        const [{ minimum } = {}, { pattern } = {}] = jsonSchema.anyOf;
         delete jsonSchema.anyOf;
-        Object.assign(jsonSchema, { 'x-kubernetes-int-or-string': true, maxLength: 4 });
+        Object.assign(jsonSchema, { 'x-kubernetes-int-or-string': true, minimum, pattern });
       }
     },
   });

@@ -21,3 +21,7 @@ export const HOLD_ANNOTATION = `${GROUP}/held`;
 export const REQUEST_ANNOTATION = `${GROUP}/request`;
 /** On a member: a throwaway value that its ApplicationSet wipes on its next pass. */
 export const PING_ANNOTATION = `${GROUP}/ping`;
+/** On a WaveRollout: the prefix of the annotations that carry steering commands, one each, until they are carried out. */
+export const COMMAND_PREFIX = `steer.${GROUP}/`;
+/** In a sync operation's `info`: marks a rollback, and names the change that it rejected. */
+export const ROLLBACK_INFO = `${GROUP}/rollback`;

@@ -25,16 +25,11 @@ export const labelValue = z
   .max(63)
   .regex(/^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$/, 'use letters and digits, with - _ or . between them');
 
-const PERCENTAGE = '^(100|[1-9]?[0-9])%$';
-
-function countOrPercentage(least: number) {
-  const excluded = least > 0 ? '0%' : '';
-  return rule(
-    z.union([z.int(), z.string().max(4)]),
-    `type(self) == int ? self >= ${least} : self.matches('${PERCENTAGE}') && self != '${excluded}'`,
-    (value) => (typeof value === 'number' ? value >= least : new RegExp(PERCENTAGE).test(value) && value !== excluded),
-    `must be a whole number from ${least}, or a percentage from ${least}% to 100%`,
-  );
+/** A whole number from `least`, or a percentage from `least` to 100. */
+function countOrPercentage(least: 0 | 1) {
+  const percentage = new RegExp(`^(100|[1-9][0-9]|[${least}-9])%$`);
+  const message = `must be a whole number from ${least}, or a percentage from ${least}% to 100%`;
+  return z.union([z.int().min(least, message), z.string().regex(percentage, message)], message);
 }
 
 const requirement = rule(

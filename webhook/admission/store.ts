@@ -1,0 +1,51 @@
+import { HOLD_ANNOTATION } from '../../api/names.js';
+import { annotate, type Application } from '../argo/application.js';
+import { LAST_APPLIED, lastAppliedOf, standIn, withoutHold } from './last-applied.js';
+import { hasApplier, withHoldOwnership } from './managed-fields.js';
+import { encodeRecord, type HoldRecord } from './record.js';
+import { cures, Refusal } from './refusal.js';
+
+/** The API server's limit on all the annotations of an object together. */
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+/** Left free for a request, a refresh and a ping, without which the change could never be released. */
+const HEADROOM_BYTES = 4 * 1024;
+
+/** A parent with `Replace=true` notices a revert only through a last-applied annotation. The others have their own ways. */
+function needsStandIn(app: Application, held: HoldRecord): boolean {
+  const inSet = app.metadata.ownerReferences?.some(({ kind }) => kind === 'ApplicationSet');
+  return held.lastApplied !== undefined || (!(inSet ?? false) && !hasApplier(app));
+}
+
+/**
+ * The object with a hold record on it, or with no trace of one if the record has no parts.
+ * `liveApplied` is the last-applied annotation that describes the object's spec.
+ */
+export function store(
+  app: Application,
+  live: Application,
+  held: HoldRecord,
+  liveApplied = lastAppliedOf(live),
+): Application {
+  const ownership = held.parts.flatMap((part) => part.ownership);
+  if (held.parts.length === 0) {
+    const clean = annotate(app, { [HOLD_ANNOTATION]: undefined, [LAST_APPLIED]: withoutHold(held.lastApplied) });
+    return withHoldOwnership(clean, live, ownership);
+  }
+  const holding = annotate(app, {
+    [HOLD_ANNOTATION]: encodeRecord(held, app),
+    [LAST_APPLIED]: needsStandIn(app, held) ? standIn(app, held.lastApplied, liveApplied) : undefined,
+  });
+  const size = Buffer.byteLength(
+    Object.entries(holding.metadata.annotations ?? {})
+      .flat()
+      .join(''),
+  );
+  if (size > MAX_ANNOTATION_BYTES - HEADROOM_BYTES) {
+    throw new Refusal(
+      `the change is too large to hold: with it the annotations take ${Math.ceil(size / 1024)} KiB, and Kubernetes allows ` +
+        '256 KiB. Make it in smaller steps, move inline values to a file in Git, or use server-side apply.' +
+        (live.metadata.annotations?.[HOLD_ANNOTATION] ? ` An earlier change is still held. ${cures(live)}` : ''),
+    );
+  }
+  return withHoldOwnership(holding, live, ownership);
+}

@@ -1,0 +1,55 @@
+import { hash } from 'node:crypto';
+import { PRESENCE_FIELDS, VERBATIM_FIELDS } from '../../api/spec-equality.js';
+import type { Compared, Source, Sourced, Spec } from './application.js';
+
+const PRESENCE = new Set(PRESENCE_FIELDS);
+const VERBATIM = new Set(VERBATIM_FIELDS);
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function isEmpty(value: unknown): boolean {
+  return !value || (typeof value === 'object' && Object.keys(value).length === 0);
+}
+
+/** A spec, or a part of one, with sorted keys and without the empty fields that mean nothing to Argo CD. */
+export function canonical(value: unknown, verbatim = false): unknown {
+  if (Array.isArray(value)) return value.map((item) => canonical(item, verbatim));
+  if (!isObject(value)) return value;
+  const fields: [string, unknown][] = [];
+  for (const key of Object.keys(value).sort()) {
+    const field = canonical(value[key], verbatim || VERBATIM.has(key));
+    if (verbatim || !isEmpty(field) || (PRESENCE.has(key) && field !== null)) fields.push([key, field]);
+  }
+  return Object.fromEntries(fields);
+}
+
+export const canonicalText = (value: unknown): string => JSON.stringify(canonical(value)) ?? '';
+
+export const digestOf = (text: string): string => hash('sha256', text).slice(0, 20);
+
+export const sameMeaning = (a: unknown, b: unknown): boolean => a === b || canonicalText(a) === canonicalText(b);
+
+export function autoSyncs(spec: Spec): boolean {
+  const automated = spec.syncPolicy?.automated;
+  return !!automated && automated.enabled !== false;
+}
+
+export function sourcesOf({ source, sources }: Sourced): readonly Source[] {
+  return sources?.length ? sources : source?.repoURL ? [source] : [];
+}
+
+export function revisionsOf({ revision, revisions }: Sourced = {}): readonly string[] {
+  return revisions?.length ? revisions : revision ? [revision] : [];
+}
+
+export function sameRevisions(a: readonly string[], b: readonly string[]): boolean {
+  return a.length > 0 && a.length === b.length && a.every((revision, index) => revision === b[index]);
+}
+
+/** What Argo CD compares a cluster with, as text that is equal for a spec and for the status of its comparison. */
+export function comparedText(compared: Compared = {}): string {
+  const { destination, ignoreDifferences } = compared;
+  return canonicalText({ sources: sourcesOf(compared), destination, ignoreDifferences });
+}
