@@ -1,0 +1,58 @@
+import { iso, type Draft } from './draft.js';
+import { pinsFor } from './pins.js';
+import { because, REASONS, type Reason } from './reasons.js';
+import { catchUp, startRound, unsettled } from './settle.js';
+
+// With `onNewChange: Finish`, what is held at one moment becomes a batch: commits are pinned in the status, and specs in
+// each hold record. Newer changes queue until the batch has reached every wave.
+
+const PINNING = because('Settling', 'pinning the change, so that it finishes before a newer one starts');
+
+/** Ends the batch early if it has halted or its writers have taken some of it back. Call before members are assessed. */
+export function reviewBatch(draft: Draft): void {
+  const { status, spec } = draft;
+  const { batch } = status;
+  if (!batch) return;
+  const reverted = draft.some(({ member: { hold } }) => hold?.pinned?.batch === batch.at && hold.pinned.reverted);
+  const changed = !batch.sealed && batch.digest !== draft.digest;
+  if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || status.rollback || reverted || changed)
+    status.batch = undefined;
+}
+
+function isSpent(draft: Draft): boolean {
+  // Older Argo CD calls a member Missing if a queued commit adds a resource, which hides how the batch fares there.
+  if (draft.some(({ queued, trouble }) => queued && trouble === REASONS.Missing)) return true;
+  const midway = [REASONS.Releasing, REASONS.Comparing];
+  return !draft.some(({ held, trouble, excused }) => !excused && (held ?? (trouble && midway.includes(trouble))));
+}
+
+/** Why nothing may be released until a batch has been formed. */
+export function formBatch(draft: Draft): Reason | undefined {
+  const { status, spec, fleet, memory } = draft;
+  if (status.batch?.sealed) {
+    if (!isSpent(draft)) return undefined;
+    status.batch = undefined;
+    draft.planAgain();
+    return PINNING;
+  }
+  const due = draft.filter(({ held, excused }) => held && excused?.reason !== 'Joining');
+  if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || due.length === 0) return (status.batch = undefined);
+  if (!status.batch) {
+    if (memory.able?.wave !== '') memory.able = { wave: '', since: draft.now };
+    const startedAt = memory.round?.startedAt ?? 0;
+    if (startedAt < memory.able.since && startedAt < fleet.committedAt) startRound(draft, 'commit');
+    const waiting = [unsettled(draft), ...draft.waves.map((wave) => catchUp(draft, wave.members))].find(Boolean);
+    // A member created in the same second as the batch could not be told from one that is in it.
+    const newest = due.reduce((latest, { member }) => Math.max(latest, member.createdAt), 0);
+    if (waiting ?? !draft.reached(Math.min(newest, draft.now - 1) + 1000)) return waiting ?? PINNING;
+    const revisions = pinsFor(due, memory.round?.heads ?? fleet.heads);
+    status.batch = { digest: draft.digest, revisions, at: iso(draft.now), sealed: false };
+    memory.able = undefined;
+  }
+  const { batch } = status;
+  const loose = due.filter(({ member: { hold } }) => hold?.active && hold.pinned?.batch !== batch.at);
+  for (const standing of loose) draft.act(standing, { action: 'pin', batch: batch.at });
+  batch.sealed = loose.length === 0;
+  if (batch.sealed) draft.planAgain();
+  return PINNING;
+}

@@ -1,0 +1,187 @@
+import { sameRevisions } from '../argo/spec.js';
+import type { Member } from './member.js';
+import { troubleOf } from './ready.js';
+
+/** How many revisions are remembered for a member or a track. */
+const REMEMBERED = 16;
+
+/** What has been learnt of a member by watching it. None of it survives a restart, and no promise needs it to. */
+export interface Watched {
+  /** `track revision` pairs known to render what the member runs now. */
+  renders: readonly string[];
+  /** When it was seen to report other revisions than before; 0 if it never was. */
+  movedAt: number;
+  /** Its revisions are no older than this. */
+  refreshedAt: number;
+  /** When the answer to that refresh was seen. */
+  answeredAt: number;
+  /** A refresh asked at this time is not yet answered. */
+  refreshAskedAt?: number;
+  /** Since when it has been in trouble, and whether that is only as long as it has been watched. */
+  troubled?: { readonly since: number; readonly atFirstSight: boolean };
+  /** When it was released, until it is next Ready. */
+  releasedAt?: number;
+  /** A write to this version of it has been sent, and the watch has not yet shown the outcome. */
+  writing?: Write;
+  /** After a refused write, it is left alone until then. */
+  refused?: { readonly until: number; readonly message: string };
+}
+
+export interface Write {
+  readonly at: number;
+  readonly kind: 'release' | 'refresh' | 'other';
+  /** Unknown until the API server answers. */
+  accepted?: boolean;
+  /** The watch has shown a newer version. */
+  seen?: boolean;
+}
+
+export type Outcome = 'stored' | 'conflict' | 'unchanged';
+
+export interface Tracked extends Watched {
+  member: Member;
+}
+
+/** The newest revision seen on a track. */
+export interface Head {
+  readonly revision: string;
+  readonly seenAt: number;
+  readonly reconciledAt: number;
+  readonly earlier: readonly string[];
+}
+
+export const renderKey = (track: string | undefined, revision: string | undefined): string => `${track} ${revision}`;
+
+export function renderKeys({ tracks }: Member, revisions: readonly string[]): string[] {
+  return revisions.map((revision, index) => renderKey(tracks[index]?.id, revision));
+}
+
+export function rendersAll({ member, renders }: Tracked, revisions: readonly string[]): boolean {
+  return revisions.length > 0 && renderKeys(member, revisions).every((key) => renders.includes(key));
+}
+
+/** The revisions that, by the member's present status, render what it runs. */
+function provenRevisions(member: Member): (readonly string[])[] {
+  const { lastSync, probe, revisions } = member;
+  const reportedSince = !lastSync || member.reconciledAt > (lastSync.finishedAt ?? Infinity);
+  return [
+    ...(lastSync?.ofLiveSpec && !lastSync.rollback ? [lastSync.revisions] : []),
+    ...(member.sync === 'Synced' && reportedSince && !member.running ? [revisions] : []),
+    ...(probe?.same && member.sync !== 'Unknown' ? [probe.revisions] : []),
+  ];
+}
+
+/** The members of one rollout, and what watching them has shown. The work for one event does not grow with their number. */
+export class Fleet {
+  readonly members = new Map<string, Tracked>();
+  readonly heads = new Map<string, Head>();
+  /** When a writer last changed what it wants, or a member came, went or moved. */
+  changedAt = 0;
+  /** The same, for writers that cannot be asked whether they have finished. */
+  directAt = 0;
+  /** When a track last moved. */
+  committedAt = 0;
+  /** The cache shows every write to a member up to this time, because it has shown one of Wavegate's own sent then. */
+  caughtUpAt = 0;
+  heardAt = 0;
+
+  readonly isMember = (name: string): boolean => this.members.has(name);
+
+  /** `listed` means that the member was found at start-up, so nothing is known of when it last changed. */
+  upsert(member: Member, now: number, listed = false): void {
+    const tracked = this.members.get(member.name) ?? { member, renders: [], movedAt: 0, refreshedAt: 0, answeredAt: 0 };
+    const before = this.members.has(member.name) ? tracked.member : undefined;
+    this.members.set(member.name, tracked);
+    tracked.member = member;
+    this.heardAt = now;
+    this.#noteChange(member, before, now, listed);
+    this.#noteRevisions(tracked, before, now);
+    if (tracked.writing && member.resourceVersion !== before?.resourceVersion) tracked.writing.seen = true;
+    this.#finishWrite(tracked, now);
+    const trouble = troubleOf(member, this.isMember);
+    tracked.troubled = trouble && (tracked.troubled ?? { since: now, atFirstSight: !before });
+  }
+
+  remove(name: string, now: number): void {
+    this.members.delete(name);
+    this.changedAt = this.heardAt = now;
+  }
+
+  /** Call before sending a write that is guarded by the member's resource version. */
+  beginWrite(tracked: Tracked, request: { readonly action: string }, now: number): void {
+    const { action } = request;
+    const kind = ['release', 'sync', 'rollback'].includes(action) ? 'release' : action === 'refresh' ? action : 'other';
+    tracked.refused = undefined;
+    tracked.writing = { at: now, kind };
+  }
+
+  /** After a conflict the cache is behind, so the member stays out of bounds until the watch shows why. */
+  endWrite(tracked: Tracked, outcome: Outcome, now: number): void {
+    if (!tracked.writing) return;
+    tracked.writing.accepted = outcome === 'stored';
+    if (outcome === 'unchanged') tracked.writing.seen = true;
+    this.#finishWrite(tracked, now);
+  }
+
+  /** Forgets the tracks that no member follows any more. */
+  pruneHeads(): void {
+    const followed = new Set([...this.members.values()].flatMap(({ member }) => member.tracks.map(({ id }) => id)));
+    for (const id of this.heads.keys()) if (!followed.has(id)) this.heads.delete(id);
+  }
+
+  #finishWrite(tracked: Tracked, now: number): void {
+    const { writing, member } = tracked;
+    if (writing?.seen && writing.accepted !== undefined) {
+      tracked.writing = undefined;
+      if (writing.accepted) {
+        this.caughtUpAt = Math.max(this.caughtUpAt, writing.at);
+        if (writing.kind === 'refresh' || (writing.kind === 'release' && member.refreshing))
+          tracked.refreshAskedAt = writing.at;
+        if (writing.kind === 'release') tracked.releasedAt = writing.at;
+      }
+    }
+    if (tracked.refreshAskedAt !== undefined && !member.refreshing) {
+      [tracked.refreshedAt, tracked.answeredAt, tracked.refreshAskedAt] = [tracked.refreshAskedAt, now, undefined];
+    }
+    const done = member.sync === 'Synced' && !member.refreshing && !troubleOf(member, this.isMember);
+    if (done) tracked.releasedAt = undefined;
+  }
+
+  #noteChange(member: Member, before: Member | undefined, now: number, listed: boolean): void {
+    const placement = (each: Member) => JSON.stringify([each.labels, each.deleting]);
+    const changed = before
+      ? before.intent !== member.intent ||
+        (!before.hold?.active && member.hold?.active) ||
+        placement(before) !== placement(member)
+      : !listed || member.hold?.active || !member.lastSync;
+    if (!changed) return;
+    this.changedAt = now;
+    if (member.hold?.direct || before?.hold?.direct) this.directAt = now;
+  }
+
+  #noteRevisions(tracked: Tracked, before: Member | undefined, now: number): void {
+    const { member } = tracked;
+    const { lastSync } = member;
+    const attempt = (sync: typeof lastSync) => sync && `${sync.startedAt} ${sync.revisions.join()} ${sync.rollback}`;
+    const resynced = lastSync && attempt(lastSync) !== attempt(before?.lastSync);
+    const stale =
+      member.target !== before?.target ||
+      (resynced && (!!lastSync.rollback || !rendersAll(tracked, lastSync.revisions)));
+    const known = stale ? [] : tracked.renders;
+    const fresh = provenRevisions(member).flatMap((revisions) => renderKeys(member, revisions));
+    if (stale || !fresh.every((key) => known.includes(key))) {
+      tracked.renders = [...new Set([...fresh, ...known])].slice(0, REMEMBERED * member.tracks.length);
+    }
+
+    if (member.revisions.length === 0 || (before && sameRevisions(member.revisions, before.revisions))) return;
+    if (before) tracked.movedAt = now;
+    member.tracks.forEach(({ id }, index) => {
+      const [revision = '', head] = [member.revisions[index], this.heads.get(id)];
+      const { reconciledAt } = member;
+      if (head && (head.revision === revision || reconciledAt < head.reconciledAt)) return;
+      const earlier = head ? [head.revision, ...head.earlier].slice(0, REMEMBERED) : [];
+      this.heads.set(id, { revision, seenAt: now, reconciledAt, earlier });
+      this.committedAt = now;
+    });
+  }
+}

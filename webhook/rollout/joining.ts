@@ -1,0 +1,72 @@
+import { timeOf } from '../argo/syncs.js';
+import { iso, type Draft, type Standing, type Wave } from './draft.js';
+import { rendersAll } from './fleet.js';
+import { because, naming, REASONS, type Reason } from './reasons.js';
+import { deliver } from './release.js';
+import { catchUp, lagging, unapplied, unsettled } from './settle.js';
+import { hasReceived, isReady } from './standing.js';
+
+// A new cluster, or a member under a new name, brings no change: its wave already runs what it will. It needs no turn,
+// and nothing waits for it.
+
+const JOINING = because('Joining', 'it is new to a wave that already runs its revisions');
+
+const signature = ({ member }: Standing) => `${member.tracks.map(({ id }) => id).join()} ${member.paths}`;
+
+function newcomersOf({ members, state }: Wave): Standing[] {
+  const known = state.newestMemberAt ? timeOf(state.newestMemberAt) : Infinity;
+  return members.filter(({ member }) => member.createdAt > known && member.deployments <= 1 && !member.hold);
+}
+
+export function findJoiners(draft: Draft): void {
+  const groups = draft.waves
+    .map((wave) => ({ wave, newcomers: newcomersOf(wave) }))
+    .filter(({ newcomers }) => newcomers.length > 0);
+  // New members in several waves are the first deployment of something new.
+  const [group] = groups;
+  if (!group || groups.length > 1) return;
+  const { wave, newcomers } = group;
+  // A newcomer's spec is the newest, which the wave may not have been given yet.
+  if (wave.members.some(({ member }) => member.hold)) return;
+  const fresh = new Set(newcomers);
+  const peers = new Map(
+    wave.members
+      .filter((each) => !fresh.has(each) && isReady(each) && !hasReceived(each, wave))
+      .map((each) => [signature(each), each]),
+  );
+  for (const standing of newcomers) {
+    const peer = peers.get(signature(standing));
+    if (!peer) continue;
+    const { revisions } = standing.member;
+    const proven =
+      revisions.length === 0 ||
+      rendersAll(peer.tracked, revisions) ||
+      revisions.join() === peer.member.revisions.join();
+    if (proven && standing.held !== REASONS.CommitHeld) standing.excused ??= JOINING;
+    else catchUp(draft, [peer]);
+  }
+}
+
+export function releaseJoiners(draft: Draft): void {
+  for (const standing of draft.filter(({ excused, held, wait }) => excused === JOINING && held && !wait)) {
+    standing.wait =
+      (draft.snapshot.inClosedWindow(standing.member) ? REASONS.SyncWindow : undefined) ??
+      unsettled(draft) ??
+      unapplied(draft, [standing]) ??
+      lagging(draft, draft.snapshot.trustedSince) ??
+      REASONS.Releasing;
+    const why = because('Released', 'Its wave already runs these revisions');
+    if (standing.wait === REASONS.Releasing) deliver(draft, standing, standing.member.revisions, true, why);
+  }
+}
+
+export function stillJoining(draft: Draft): Reason | undefined {
+  const joiners = draft.filter((each) => each.excused === JOINING && !isReady(each) && !each.failed);
+  return joiners.length ? because('Joining', `waiting for the new member ${naming(joiners)}`) : undefined;
+}
+
+/** Once a wave is wholly Ready at rest, none of its members is new. */
+export function noteMembers({ members, state }: Wave): void {
+  if (members.length === 0 || members.some((each) => each.excused === JOINING && !isReady(each))) return;
+  state.newestMemberAt = iso(members.reduce((newest, { member }) => Math.max(newest, member.createdAt), 0));
+}

@@ -1,0 +1,101 @@
+import { timeOf } from '../argo/syncs.js';
+import type { Draft } from './draft.js';
+import { isAhead, isVerified, VERIFY_AFTER_MS } from './ready.js';
+import { because, REASONS, type Reason } from './reasons.js';
+import { deliver } from './release.js';
+import { hasDrifted } from './standing.js';
+
+// What is done to members out of turn.
+
+const PROMOTED = because('Promoted', 'Released out of turn by `wavegate promote --app`');
+const DISCARDED = because('Discarded', 'Its held change was discarded, and stays so until its writer changes it');
+/** Argo CD looks at a sync that a window blocks only when it next refreshes the member. */
+const WINDOW_POLL_MS = 30_000;
+
+/** Drops what has expired, or was meant for a change that has since been replaced. */
+export function expire(draft: Draft): void {
+  const { status, digest } = draft;
+  const kept = <T>(items: T[] | undefined) => (items?.length ? items : undefined);
+  status.exclusions = kept(status.exclusions?.filter(({ until }) => !draft.reached(timeOf(until))));
+  status.promotedApps = kept(
+    status.promotedApps?.filter((app) => draft.fleet.members.get(app.name)?.member.intent === app.digest),
+  );
+  if (status.skipped?.digest !== digest) status.skipped = undefined;
+  if (status.discarding?.digest !== digest) status.discarding = undefined;
+  if (!status.discardedRevisions) return;
+  const reported = new Set(draft.filter(Boolean).flatMap(({ member }) => member.revisions));
+  // A member that Argo CD is comparing reports nothing, and may be the only one on that track.
+  if (draft.some(({ member }) => member.revisions.length === 0)) return;
+  status.discardedRevisions = kept(status.discardedRevisions.filter((revision) => reported.has(revision)));
+}
+
+/** Releases the members named by `promote --app`: the spec, then the sync that follows from it. */
+export function promoteApps(draft: Draft): void {
+  const { status } = draft;
+  const pending = status.promotedApps?.filter(({ name }) => {
+    const standing = draft.find(name);
+    if (!standing) return false;
+    const { member, tracked } = standing;
+    if (standing.held ?? standing.queued) {
+      standing.wait = REASONS.Releasing;
+      const held = member.hold?.active ? REASONS.SpecHeld : REASONS.CommitHeld;
+      deliver(draft, { ...standing, held }, member.revisions, true, PROMOTED);
+      return true;
+    }
+    const syncing = member.running && member.lastSync?.ofLiveSpec;
+    return (
+      !!tracked.writing ||
+      (!syncing && (!member.compared || (member.sync === 'OutOfSync' && member.autoSync && isAhead(member))))
+    );
+  });
+  status.promotedApps = pending?.length ? pending : undefined;
+}
+
+/** Discards last wave first, so that stopping halfway never leaves a later wave with a change that the earlier ones lack. */
+export function discard(draft: Draft): Reason | undefined {
+  const { status } = draft;
+  const { discarding, restoring } = status;
+  if (!discarding && !restoring) return undefined;
+  const groups = [...draft.waves.map(({ members }) => members), draft.unplaced];
+  for (const members of discarding ? groups.toReversed() : groups) {
+    const due = members.filter(({ name, member: { hold } }) => {
+      if (!discarding) return hold?.discarded;
+      return hold && (discarding.app ?? name) === name && (discarding.forget || hold.active || hold.corrupt);
+    });
+    const action = discarding ? (discarding.forget ? 'forget' : 'discard') : 'restore';
+    for (const standing of due) draft.act(standing, { action }, discarding && DISCARDED);
+    if (due.length > 0)
+      return because('Discarding', discarding ? 'discarding the held changes' : 'restoring the discarded changes');
+  }
+  status.discarding = status.restoring = undefined;
+  return undefined;
+}
+
+/** Does for members what Argo CD would if the webhook could tell their case from a new commit. */
+export function tend(draft: Draft): void {
+  for (const standing of draft.filter(({ member }) => member.sync === 'OutOfSync')) {
+    const { member, tracked } = standing;
+    const { lastSync, running } = member;
+    const closed = () => draft.snapshot.inClosedWindow(member);
+    if (running) {
+      if (running.blockedByWindow && !closed() && draft.reached(tracked.answeredAt + WINDOW_POLL_MS))
+        draft.refresh(standing);
+    } else if (!member.autoSync || !isAhead(member)) continue;
+    else if (!isVerified(member)) {
+      const due = Math.max((lastSync?.finishedAt ?? 0) + VERIFY_AFTER_MS, tracked.answeredAt + VERIFY_AFTER_MS / 2);
+      if (draft.reached(due)) draft.refresh(standing);
+    } else if (
+      member.selfHeal &&
+      member.syncable &&
+      standing.trouble === REASONS.OutOfSync &&
+      hasDrifted(standing) &&
+      !closed()
+    ) {
+      draft.act(
+        standing,
+        { action: 'sync', revisions: member.revisions },
+        because('Healed', 'Healing drift at revisions that it already ran'),
+      );
+    }
+  }
+}

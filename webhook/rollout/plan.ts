@@ -1,0 +1,184 @@
+import { STATUS_FORMAT } from '../../api/rollout-status.js';
+import { timeOf } from '../argo/syncs.js';
+import { reviewGrants } from './approval.js';
+import { formBatch, reviewBatch } from './batch.js';
+import { brokenDependency } from './dependencies.js';
+import { Draft, iso, type Standing, type Wave } from './draft.js';
+import { isFailure, tooManyFailures } from './failures.js';
+import { findJoiners, noteMembers, releaseJoiners, stillJoining } from './joining.js';
+import { discard, expire, promoteApps, tend } from './overrides.js';
+import { heldOn } from './ready.js';
+import { because, naming, noRollout, REASONS, type Reason } from './reasons.js';
+import { recheck } from './recheck.js';
+import { releaseWave } from './release.js';
+import { report, type Blocker } from './report.js';
+import { rollBack, rollBackFailure } from './rollback.js';
+import { catchUp, keepRound, roundToAsk, unapplied, unsettled } from './settle.js';
+import type { Plan, Snapshot } from './snapshot.js';
+import { noteReadiness, unproven } from './soak.js';
+import { assessMembers } from './standing.js';
+import { steer } from './steering.js';
+import { latestSyncThrough, misplacedParent, placeMembers } from './waves.js';
+
+/** What stops every wave at once. */
+function stopped(draft: Draft): Reason | undefined {
+  const { status, snapshot } = draft;
+  if (snapshot.stray)
+    return because(
+      'SplitAcrossShards',
+      `${snapshot.stray} is in another shard than this WaveRollout; give them the same shard label`,
+    );
+  return (
+    rollBack(draft) ??
+    discard(draft) ??
+    (status.paused && because('Paused', `paused by ${status.paused.by}; go on with \`wavegate resume\``)) ??
+    misplacedParent(draft) ??
+    brokenDependency(draft)
+  );
+}
+
+function empty(draft: Draft, wave: Wave): Reason | undefined {
+  const needed =
+    draft.waves.slice(wave.index).some(({ members }) => members.length > 0) || draft.fleet.members.size === 0;
+  if (wave.policy.allowEmpty || !needed || draft.skips(`EmptyWave ${wave.name}`)) return undefined;
+  return because('EmptyWave', `wave ${wave.name} has no members; add one, or set allowEmpty`);
+}
+
+function unready(wave: Wave): Reason | undefined {
+  const counted = wave.members.filter(({ excused }) => !excused);
+  const waits = counted.flatMap(({ held, wait }) => (held && wait && wait !== REASONS.Releasing ? [wait] : []));
+  const wait = waits.find(({ reason }) => reason !== 'MaxUpdate' && reason !== 'Releasing');
+  if (wait) return wait.reason === 'SyncWindow' || wait.reason === 'Refused' ? named(counted, wait) : wait;
+  const troubled = counted.filter(({ held, trouble, failed }) => held ?? (trouble && !failed));
+  const [first] = troubled.toSorted((a, b) => Number(!!a.held) - Number(!!b.held));
+  if (!first) return undefined;
+  const others = troubled.length > 1 ? `, and ${troubled.length - 1} more are not Ready` : '';
+  return because(
+    'NotReady',
+    `waiting for ${first.name} in wave ${wave.name}: ${((first.held && first.wait) ?? first.trouble)?.message}${others}`,
+  );
+}
+
+function named(members: Wave['members'], { reason, message }: Reason): Reason {
+  return because(reason, `${naming(members.filter(({ wait }) => wait?.reason === reason))}: ${message}`);
+}
+
+/** A failure for which a fix is on its way in does not halt. */
+function failed(wave: Wave): Reason | undefined {
+  const fixing = wave.members.find(({ failed: down, held, wait }) => down && held && !isFailure(wait));
+  return fixing ? undefined : tooManyFailures(wave);
+}
+
+/** Why the waves after this one cannot go yet. */
+function unpassed(draft: Draft, wave: Wave): Reason | undefined {
+  if (wave.members.length === 0) return empty(draft, wave);
+  const behind = catchUp(draft, wave.members);
+  const waiting = failed(wave) ?? unready(wave);
+  if (waiting ?? !draft.status.change) return waiting;
+  return unproven(draft, wave) ?? unsettled(draft) ?? unapplied(draft, wave.members) ?? behind;
+}
+
+/** Gives each wave its turn, up to the first that has not passed. */
+function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
+  for (const wave of draft.waves) {
+    if (!stop) releaseWave(draft, wave);
+    for (const standing of wave.members) if (standing.held) standing.wait ??= stop;
+    const waiting = unpassed(draft, wave);
+    if (!waiting) {
+      const good = draft.status.rollback ? 0 : latestSyncThrough(draft, wave);
+      wave.state.goodAt = iso(Math.max(good, timeOf(wave.state.goodAt)));
+      continue;
+    }
+    if (isFailure(waiting) && !draft.status.rollback) rollBackFailure(draft, wave, waiting);
+    const later = draft.waves.slice(wave.index + 1);
+    // The next wave can notice its part of a commit meanwhile.
+    if (later[0]) catchUp(draft, later[0].members);
+    const wait = stop ?? because('WaitingForWave', `wave ${wave.name} has not passed: ${waiting.message}`);
+    for (const standing of draft.filter(({ held }) => held, later)) standing.wait ??= wait;
+    return { ...(stop ?? waiting), wave };
+  }
+  return stop;
+}
+
+function beginChange(draft: Draft): void {
+  const { status, waves, now } = draft;
+  if (status.change ?? !(status.rollback ?? draft.some(({ held }) => held))) return;
+  status.change = { startedAt: iso(now), progressAt: iso(now) };
+  if (!status.rollback) status.previousGoodAt = waves.at(-1)?.state.goodAt;
+}
+
+function endChange(draft: Draft): void {
+  const { status, waves } = draft;
+  if (draft.some(({ held, queued }) => held ?? queued === REASONS.Queued)) return;
+  for (const wave of waves) noteMembers(wave);
+  if (!status.change) return;
+  status.change = status.skipped = status.fullPromotion = status.retriedAt = undefined;
+  for (const { state } of waves) {
+    state.promotedAt = undefined;
+    // An excluded member catches up under the approval that its wave had.
+    if (!status.exclusions) state.approval = undefined;
+  }
+  draft.planAgain();
+}
+
+/** What is left when every wave has passed. */
+function leftOver(draft: Draft): Reason | undefined {
+  const [stray] = draft.unplaced;
+  if (stray) return because('NoWave', `${naming(draft.unplaced)}: ${stray.wait?.message}`);
+  return draft.waves.length === 0 ? because('NoMembers', 'no Application has this rollout in its label') : undefined;
+}
+
+const isHolding = ({ held, member }: Standing) => held ?? member.hold?.corrupt;
+
+/** Decides what to do next for one rollout, from how things stand. It changes nothing, and every wait has a reason. */
+export function plan(snapshot: Snapshot, now: number): Plan {
+  if ((snapshot.rollout.status?.formatVersion ?? 0) > STATUS_FORMAT)
+    throw new Error('the status was written by a newer release');
+  const draft = new Draft(snapshot, now);
+  placeMembers(draft);
+  steer(draft);
+  expire(draft);
+  reviewBatch(draft);
+  assessMembers(draft);
+  beginChange(draft);
+  keepRound(draft);
+  findJoiners(draft);
+  reviewGrants(draft);
+  for (const wave of draft.waves) {
+    wave.state.soakEndsAt = undefined;
+    noteReadiness(draft, wave);
+  }
+
+  promoteApps(draft);
+  const stop = stopped(draft);
+  if (!stop) releaseJoiners(draft);
+  const blocker = walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft);
+  if (!blocker || (blocker.reason === 'Paused' && !('wave' in blocker))) endChange(draft);
+  tend(draft);
+  recheck(draft);
+  report(draft, blocker ?? leftOver(draft));
+
+  const holds = [...draft.filter(isHolding), ...draft.unplaced.filter(isHolding)].map(
+    ({ tracked, held, wait, trouble }) => ({
+      tracked,
+      held: held ?? REASONS.SpecHeld,
+      why: (held ? wait : trouble) ?? REASONS.Releasing,
+    }),
+  );
+  const ask = roundToAsk(draft);
+  const { status, memory, actions, measure, demand, wakeAt } = draft;
+  return { status, memory, actions, ask, measure, demand, holds, wakeAt };
+}
+
+/** With no WaveRollout there is no order to follow, so whatever the members hold stays held. */
+export function planWithoutRollout(
+  { members, isMember }: Snapshot['fleet'],
+  name: string,
+  shard?: string,
+): Plan['holds'] {
+  const why = noRollout(name, shard);
+  return [...members.values()].flatMap((tracked) => {
+    const held = heldOn(tracked.member, isMember);
+    return held ? [{ tracked, held, why }] : [];
+  });
+}

@@ -1,0 +1,117 @@
+import { parseDuration } from '../../api/duration.js';
+import type { RolloutStatus } from '../../api/rollout-status.js';
+import { sameRevisions } from '../argo/spec.js';
+import { timeOf } from '../argo/syncs.js';
+import { iso, type Draft, type Standing, type Wave } from './draft.js';
+import { failuresOf } from './failures.js';
+import type { Member } from './member.js';
+import { isSyncing, isVerified } from './ready.js';
+import { because, naming, REASONS, type Reason } from './reasons.js';
+import { lagging } from './settle.js';
+
+// A rollback syncs members to the sources and revisions in their own history, and leaves their specs as they are. Each
+// of those syncs is marked with what the member wanted then, which is how a newer change is told from the same one.
+
+type Rollback = NonNullable<RolloutStatus['rollback']>;
+
+/** How long a member that has been rolled back may stay Progressing before the earlier waves go back too. */
+const DEFAULT_PATIENCE = '10m';
+
+const markOf = ({ at }: Rollback, { intent, revisions }: Member) => [at, intent, ...revisions].join(' ');
+
+export const isRolledBack = (rollback: Rollback | undefined, { lastSync }: Member): boolean =>
+  !!rollback && !!lastSync?.rollback?.startsWith(`${rollback.at} `);
+
+function wantsOther({ lastSync, intent, revisions }: Member): boolean {
+  const [, rejectedIntent, ...rejected] = lastSync?.rollback?.split(' ') ?? [];
+  return (
+    intent !== rejectedIntent || (revisions.length > 0 && rejected.length > 0 && !sameRevisions(revisions, rejected))
+  );
+}
+
+function mustReturn(rollback: Rollback, { name, member }: Standing): boolean {
+  const { lastSync, firstDeployedAt = Infinity } = member;
+  const to = timeOf(rollback.to);
+  if (!lastSync || lastSync.wholeAt <= to || firstDeployedAt > to || rollback.spared?.includes(name)) return false;
+  if (lastSync.rollback) return !isRolledBack(rollback, member) && timeOf(lastSync.rollback.split(' ')[0]) <= to;
+  // A manual sync after the rollback began is an operator's own decision.
+  return !(lastSync.manual && lastSync.startedAt + 1000 > timeOf(rollback.at));
+}
+
+function wavesOf(draft: Draft, { throughWave }: Rollback): Wave[] {
+  const last = draft.waves.findIndex(({ name }) => name === throughWave);
+  return draft.waves.slice(0, last < 0 ? undefined : last + 1);
+}
+
+/** Starts a rollback, unless no member has anything to return to. */
+export function beginRollback(draft: Draft, cause: string, to: string | undefined, throughWave?: string): boolean {
+  const rollback = { at: iso(draft.now), to: to ?? iso(0), throughWave, cause };
+  if (draft.filter((each) => mustReturn(rollback, each), wavesOf(draft, rollback)).length === 0) return false;
+  Object.assign(draft.status, { rollback, fullPromotion: undefined });
+  for (const { state } of draft.waves) state.approval = undefined;
+  draft.planAgain();
+  return true;
+}
+
+/** With `onFailure: Rollback`, undoes the change that made a wave fail. A failure that no change caused only halts. */
+export function rollBackFailure(draft: Draft, wave: Wave, failure: Reason): void {
+  const { spec, status } = draft;
+  if (spec.onFailure !== 'Rollback' || !status.change || status.paused) return;
+  const suspects = (failure.reason === 'CheckFailed' ? wave.members : failuresOf(wave)).filter(({ held }) => !held);
+  const givenAfter = (time: string | undefined) =>
+    suspects.some(({ member: { lastSync } }) => lastSync && !lastSync.rollback && lastSync.wholeAt > timeOf(time));
+  if (givenAfter(wave.state.goodAt)) beginRollback(draft, failure.message, wave.state.goodAt, wave.name);
+  // The wave passed this change and failed afterwards, so later waves may have it too.
+  else if (givenAfter(status.previousGoodAt)) beginRollback(draft, failure.message, status.previousGoodAt);
+}
+
+function isReturning(draft: Draft, wave: Wave, { member }: Standing): boolean {
+  const patience = parseDuration(wave.policy.deadline ?? DEFAULT_PATIENCE);
+  // Degraded is no reason to wait: a canary that failed stays so, though its old version is back.
+  const settled =
+    !member.running && (member.sync === 'Synced' || isVerified(member)) && member.health !== 'Progressing';
+  return !settled && !draft.reached((member.lastSync?.startedAt ?? 0) + patience);
+}
+
+function sendBack(draft: Draft, rollback: Rollback, standing: Standing): void {
+  const { member } = standing;
+  if (!member.running) {
+    const request = { action: 'rollback', to: timeOf(rollback.to), mark: markOf(rollback, member) } as const;
+    draft.act(standing, request, because('RolledBack', `Returning to its last good state: ${rollback.cause}`));
+  } else if (isSyncing(member, draft.fleet.isMember) && !member.running.terminating) {
+    draft.act(standing, { action: 'terminate' });
+  }
+}
+
+export function endRollback({ status, waves }: Draft): void {
+  status.rollback = undefined;
+  for (const { state } of waves) state.checks = undefined;
+}
+
+/** Carries a rollback through, last wave first, and then keeps the rollout stopped until a new change or `retry`. */
+export function rollBack(draft: Draft): Reason | undefined {
+  const { rollback } = draft.status;
+  if (!rollback) return undefined;
+  const returned = draft.filter(({ member }) => isRolledBack(rollback, member));
+  for (const each of returned) Object.assign(each, { wait: REASONS.RolledBack, failed: false });
+  for (const wave of wavesOf(draft, rollback).toReversed()) {
+    const members = wave.members.filter(({ excused }) => excused?.reason !== 'Excluded');
+    const due = wave.members.filter((each) => mustReturn(rollback, each));
+    if (due.length > 0 && !lagging(draft, draft.snapshot.trustedSince)) {
+      for (const each of due) if (!draft.snapshot.inClosedWindow(each.member)) sendBack(draft, rollback, each);
+    }
+    const busy = members.filter(
+      (each) =>
+        mustReturn(rollback, each) ||
+        each.trouble === REASONS.Releasing ||
+        (isRolledBack(rollback, each.member) && isReturning(draft, wave, each)),
+    );
+    if (busy.length > 0)
+      return because('RollingBack', `rolling back ${naming(busy)} in wave ${wave.name}, because ${rollback.cause}`);
+  }
+  if (returned.length === 0 || returned.some(({ member }) => wantsOther(member))) {
+    endRollback(draft);
+    draft.planAgain();
+  }
+  return because('RolledBack', `rolled back because ${rollback.cause}; send a new change, or run \`wavegate retry\``);
+}

@@ -1,0 +1,117 @@
+import { formatDuration, parseDuration } from '../../api/duration.js';
+import { mayMoveTogether } from '../argo/tracks.js';
+import type { Draft, Standing } from './draft.js';
+import { because, naming, REASONS, type Reason } from './reasons.js';
+import type { Answers, Round } from './snapshot.js';
+
+export const DEFAULT_SETTLE = '30s';
+/** An owner writes its members one after another. Asking before it pauses would only have to be done again. */
+const ASK_AFTER_MS = 50;
+/** A watch that has been silent for longer may be dead without knowing it. */
+const MAX_SILENCE_MS = 2000;
+const SCOPES: readonly Round['scope'][] = ['commit', 'spec', 'all'];
+
+const CATCHING_UP = because('Settling', "checking that Wavegate's view of the members is current");
+
+/** The owners' final answers in the present round. */
+export function answersOf({ snapshot: { answers }, memory: { round } }: Draft): Answers | undefined {
+  return answers && answers.round === round?.startedAt && !answers.waiting ? answers : undefined;
+}
+
+export function startRound(draft: Draft, scope: Round['scope'], overtaken = 0): void {
+  const owed = answersOf(draft) ? undefined : draft.memory.round?.scope;
+  draft.memory.round = {
+    startedAt: draft.now,
+    scope: owed && SCOPES.indexOf(owed) > SCOPES.indexOf(scope) ? owed : scope,
+    heads: new Map(draft.fleet.heads),
+    overtaken,
+  };
+  draft.planAgain();
+}
+
+/**
+ * Keeps a round going while a change is under way. Any new or changed hold voids what the last one learnt: otherwise
+ * a revert that reaches the first wave first would let the bad change out to the second.
+ */
+export function keepRound(draft: Draft): void {
+  const { memory, fleet, snapshot, status } = draft;
+  if (!status.change && !memory.recheck) memory.round = undefined;
+  else if (!memory.round) {
+    const resumed = Date.parse(status.change?.startedAt ?? '') < snapshot.trustedSince;
+    const specs = draft.some(({ held }) => held && held !== REASONS.CommitHeld);
+    startRound(draft, resumed || !status.change ? 'all' : specs ? 'spec' : 'commit');
+  } else if (memory.round.startedAt < snapshot.trustedSince) startRound(draft, 'all');
+  else if (memory.round.startedAt < fleet.changedAt) startRound(draft, 'spec');
+}
+
+export function roundToAsk(draft: Draft): Round | undefined {
+  return draft.reached(draft.fleet.changedAt + ASK_AFTER_MS) ? draft.memory.round : undefined;
+}
+
+/** Makes sure that the cache has shown a write that Wavegate sent after a time, by refreshing a member if need be. */
+export function lagging(draft: Draft, time: number): Reason | undefined {
+  const { fleet, now } = draft;
+  if (fleet.caughtUpAt >= time && now - fleet.heardAt <= MAX_SILENCE_MS) return undefined;
+  if (draft.actions.length === 0 && !draft.some(({ tracked }) => tracked.writing)) {
+    const idle = draft.filter(({ member, tracked }) => !member.refreshing && !tracked.refused);
+    const probe = idle.find(({ held }) => held) ?? idle[0];
+    if (probe) draft.refresh(probe);
+    else draft.reached(now + MAX_SILENCE_MS);
+  }
+  return CATCHING_UP;
+}
+
+export function unanswered(draft: Draft): Reason | undefined {
+  const answers = answersOf(draft);
+  if (answers) return draft.fleet.caughtUpAt >= answers.asOf ? undefined : lagging(draft, answers.asOf);
+  const { answers: partial } = draft.snapshot;
+  const waiting = partial?.round === draft.memory.round?.startedAt ? partial?.waiting : undefined;
+  return because('Settling', waiting ?? "asking the members' owners whether more is coming");
+}
+
+/** The one wait that rests on time: for writers that cannot be asked. */
+export function unquiet(draft: Draft, sameRoot: boolean): Reason | undefined {
+  const { changedAt, directAt } = draft.fleet;
+  const settle = parseDuration(draft.spec.settle ?? DEFAULT_SETTLE);
+  if (draft.reached((sameRoot ? directAt : changedAt) + settle)) return undefined;
+  return because(
+    'Settling',
+    `waiting for ${formatDuration(settle)} without another write, because no one owner writes every member`,
+  );
+}
+
+/** Why it is not yet known that the members have nothing more coming. */
+export function unsettled(draft: Draft): Reason | undefined {
+  if (draft.skips('Settling')) return undefined;
+  return unanswered(draft) ?? unquiet(draft, !!answersOf(draft)?.root);
+}
+
+export function unapplied(draft: Draft, members: readonly Standing[]): Reason | undefined {
+  const names = answersOf(draft)?.unapplied;
+  const pending = names?.size ? members.filter(({ name, excused }) => names.has(name) && !excused) : [];
+  if (pending.length === 0 || draft.skips('Unapplied')) return undefined;
+  return because('Unapplied', `the parent of ${naming(pending)} has a change for it that it has not applied`);
+}
+
+/** Whether there may be a commit, seen by someone else before the round began, that the member has not looked at. */
+export function isBehind(draft: Draft, { member, tracked, held }: Standing): boolean {
+  const { round } = draft.memory;
+  // Releasing a spec makes Argo CD look anyway.
+  if (!round || held === REASONS.SpecHeld || member.revisions.length === 0) return false;
+  const lookedAt = Math.max(tracked.refreshedAt, tracked.movedAt);
+  const owners = answersOf(draft)?.tracks ?? [];
+  return member.tracks.some((track, index) => {
+    const [revision, head] = [member.revisions[index], round.heads.get(track.id)];
+    if (revision === track.ref) return false;
+    if (head && head.revision !== revision && lookedAt < head.seenAt) return true;
+    if (tracked.refreshedAt >= round.startedAt) return false;
+    return owners.some((owner) => owner.revision !== revision && mayMoveTogether(owner.track, track));
+  });
+}
+
+/** Refreshes the members that are behind: members notice a commit minutes apart. */
+export function catchUp(draft: Draft, members: readonly Standing[]): Reason | undefined {
+  const behind = members.filter((each) => !each.excused && isBehind(draft, each));
+  for (const each of behind) draft.refresh(each);
+  return behind.length ? because('Refreshing', `waiting for Argo CD to refresh ${naming(behind)}`) : undefined;
+}
