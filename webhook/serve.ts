@@ -9,6 +9,7 @@ import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { serviceHost, shardName } from '../api/install.js';
 import { admit } from './admission/admit.js';
 import { Controller, type ControllerOptions } from './controller/controller.js';
+import { DeletionOrder } from './controller/deletion-order.js';
 import type { KubeClient } from './kube/client.js';
 import { LeaderElection, type Leadership } from './kube/leader-election.js';
 import type { LeaseTimings } from './kube/lease-lock.js';
@@ -67,8 +68,10 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
 
   const controllerUser = await whoAmI(client, log, stop);
   if (controllerUser === undefined) return health.close();
+  const deletions = new DeletionOrder(client, namespaces[0]);
   const app = admissionApp({
-    admit: (request) => admit(request, { controllerUser }),
+    admit: (request) =>
+      request.operation === 'DELETE' ? deletions.admit(request) : admit(request, { controllerUser }),
     notify: (notices) => controller.notify(notices),
     log,
     registry,

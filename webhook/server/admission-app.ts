@@ -9,7 +9,7 @@ const LATENCY_BUCKETS_MS = [0.5, 1, 2, 3, 4, 5, 6, 8, 10, 15, 25, 50, 100, 250, 
 const OUTCOMES = ['passed', 'held', 'released', 'withdrawn', 'refused', 'error', 'malformed'];
 
 export interface AdmissionAppOptions {
-  readonly admit: (request: AdmissionRequest) => AdmissionResponse;
+  readonly admit: (request: AdmissionRequest) => AdmissionResponse | Promise<AdmissionResponse>;
   readonly notify: (notices: readonly Notice[]) => void;
   readonly log: Logger;
   readonly registry: Registry;
@@ -32,7 +32,7 @@ export function admissionApp({ admit, notify, log, registry }: AdmissionAppOptio
   // A series that starts at 1 hides its first event from rate().
   for (const outcome of OUTCOMES) outcomes.inc({ outcome }, 0);
 
-  function answer(request: AdmissionRequest, response: Response): void {
+  async function answer(request: AdmissionRequest, response: Response): Promise<void> {
     const { uid, operation, dryRun } = request;
     const { name, namespace } = request as { name?: string; namespace?: string };
     const fields = {
@@ -46,7 +46,7 @@ export function admissionApp({ admit, notify, log, registry }: AdmissionAppOptio
     };
     let verdict: AdmissionResponse;
     try {
-      verdict = admit(request);
+      verdict = await admit(request);
     } catch (err) {
       outcomes.inc({ outcome: 'error' });
       log.error({ ...fields, err }, 'admission failed');
@@ -91,7 +91,7 @@ export function admissionApp({ admit, notify, log, registry }: AdmissionAppOptio
       express.raw({ type: 'application/json', limit: MAX_BODY_BYTES, inflate: false }),
       (request, response) => {
         if (!Buffer.isBuffer(request.body)) throw new BadRequest(415, 'send an AdmissionReview as application/json');
-        answer(parseReview(request.body), response);
+        return answer(parseReview(request.body), response);
       },
     )
     .use((request, response) => {

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { REFRESH_ANNOTATION, type Application, type ManagedResource } from '../argo/application.js';
+import { awaitedChildren, isChild, isOutOfSync, keyText, presentResults, type ObjectKey } from '../argo/owners.js';
+import { timeOf } from '../argo/syncs.js';
+import { APPLICATIONS } from '../kube/resources.js';
+import { project } from '../rollout/member.js';
+import { isAhead } from '../rollout/ready.js';
+import type { Asking, Reply } from './asking.js';
+import { annotateApplication } from './member-writes.js';
+
+const SHORTEST_POLL_MS = 40;
+const LONGEST_POLL_MS = 2000;
+const LONGEST_RETRY_MS = 60_000;
+/** A child with no health check also shows as awaited, for the pause between two sync waves. */
+const STUCK_AFTER_MS = 3000;
+
+const isRefreshing = ({ metadata }: Application) => metadata.annotations?.[REFRESH_ANNOTATION] !== undefined;
+
+/** The children that differ from the parent's source and are not among those that it has applied. */
+function unappliedChildren({ status }: Application, results: readonly ManagedResource[]): ManagedResource[] {
+  const applied = new Set(results.filter((each) => each.status === 'Synced').map(keyText));
+  return (status?.resources ?? []).filter(
+    (each) => isChild(each) && isOutOfSync(each) && !each.requiresPruning && !applied.has(keyText(each)),
+  );
+}
+
+function progress(parent: Application): string {
+  const { startedAt, message } = parent.status?.operationState ?? {};
+  return `${startedAt} ${message} ${unappliedChildren(parent, []).length}`;
+}
+
+class ParentQuestion {
+  constructor(
+    private readonly asking: Asking,
+    private readonly key: ObjectKey,
+  ) {}
+
+  async answer(): Promise<Reply> {
+    for (let pause = 500; ; pause = Math.min(pause * 2, LONGEST_RETRY_MS)) {
+      const { parent, sentAt } = await this.#refresh();
+      const outcome = await this.#follow(parent, sentAt);
+      if (typeof outcome !== 'string') return outcome;
+      this.asking.waitFor(this.key, outcome);
+      await sleep(pause, undefined, { signal: this.asking.signal });
+    }
+  }
+
+  /** Reads the parent, at growing intervals, until it satisfies a test. */
+  async #until(test: (parent: Application) => boolean, first?: Application): Promise<Application> {
+    const { client, signal } = this.asking;
+    const read = () => client.get<Application>(APPLICATIONS, this.key, { signal });
+    let parent = first ?? (await read());
+    for (let pause = SHORTEST_POLL_MS; !test(parent); pause = Math.min(pause * 1.2, LONGEST_POLL_MS)) {
+      await sleep(pause, undefined, { signal });
+      parent = await read();
+    }
+    return parent;
+  }
+
+  async #refresh(): Promise<{ parent: Application; sentAt: number }> {
+    const { client, signal, now } = this.asking;
+    this.asking.waitFor(this.key, 'has not been refreshed by Argo CD');
+    // Other rollouts ask the same parent, so the annotation may be back before its going is seen.
+    const answered = (since: number) => (parent: Application) =>
+      !isRefreshing(parent) || timeOf(parent.status?.reconciledAt) > since + 1000;
+    // A refresh that is already pending may have begun too early to count.
+    await this.#until(answered(now()));
+    const sentAt = now();
+    const asked = await annotateApplication(client, this.key, { [REFRESH_ANNOTATION]: 'normal' }, signal);
+    return { parent: await this.#until(answered(sentAt), asked), sentAt };
+  }
+
+  /** Follows the parent's sync until it has applied its children. Text is a reason to ask again. */
+  async #follow(refreshed: Application, sentAt: number): Promise<Reply | string> {
+    const { now } = this.asking;
+    let awaiting = { children: '', since: 0 };
+    // Waiting for the sync to end would deadlock if it is itself waiting for a child that is held.
+    const isStuck = (parent: Application) => {
+      const awaited = awaitedChildren(parent);
+      const children = awaited.map(keyText).join();
+      if (children !== awaiting.children) awaiting = { children, since: now() };
+      return awaited.some((child) => this.asking.holds(child)) && now() >= awaiting.since + STUCK_AFTER_MS;
+    };
+    const pendingIn = (parent: Application) => unappliedChildren(parent, presentResults(parent));
+    this.asking.waitFor(this.key, 'has not applied all its children');
+    const parent = await this.#until(
+      (each) => pendingIn(each).length === 0 || !each.operation || isStuck(each),
+      refreshed,
+    );
+
+    const member = project(parent);
+    const { error, revisions, tracks, lastSync } = member;
+    if (revisions.length === 0) return error ? `reports a ${error}` : 'has not been compared with its source';
+    const reply = { tracks: tracks.map((track, index) => ({ track, revision: revisions[index] })), readAt: now() };
+    let pending = pendingIn(parent);
+    if (pending.length === 0) return reply;
+    if (parent.operation)
+      pending = unappliedChildren(parent, parent.status?.operationState?.syncResult?.resources ?? []);
+    // Auto-sync passes over a parent whose last sync was still running when it was refreshed.
+    else if (timeOf(parent.status?.operationState?.finishedAt) + 1000 > sentAt) return 'has only just finished a sync';
+    else if (!(member.rollout && member.autoSync && isAhead(member))) {
+      if (lastSync?.failed) return 'failed to sync, so it may not have written every child';
+      // Argo CD has looked and will not sync. A held child keeps its parent OutOfSync, which is then no news.
+      pending = pending.filter((child) => child.kind === 'ApplicationSet' || !this.asking.holds(child));
+    }
+    const moved = () => this.#until((each) => progress(each) !== progress(parent));
+    return { ...reply, deferred: new Set(pending.map(keyText)), moved: pending.length > 0 ? moved : undefined };
+  }
+}
+
+/** Refreshes a parent Application, and waits until it has applied all the children that it can. */
+export function askParent(asking: Asking, key: ObjectKey): Promise<Reply> {
+  return new ParentQuestion(asking, key).answer();
+}

@@ -1,0 +1,133 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keyText } from '../argo/owners.js';
+import type { Fleet } from '../rollout/fleet.js';
+import type { Member } from '../rollout/member.js';
+import { heldOn } from '../rollout/ready.js';
+import type { Answers, Round } from '../rollout/snapshot.js';
+import { askParent } from './ask-parent.js';
+import { askSet } from './ask-set.js';
+import type { Asking, Reply } from './asking.js';
+import { ancestry, memberKey, traceLineage, type Owner } from './lineage.js';
+import type { Surroundings } from './surroundings.js';
+
+const RETRY_MS = 1000;
+
+export interface InquiryOptions {
+  readonly around: Surroundings;
+  readonly round: Round;
+  readonly fleet: Fleet;
+  /** The members whose owners are to be asked. */
+  readonly members: readonly Member[];
+  readonly signal: AbortSignal;
+  readonly onAnswers: (answers: Answers) => void;
+}
+
+/** Asks the owners of a rollout's members, from the top down, whether they have written all that they are going to. */
+export class Inquiry {
+  readonly #stop = new AbortController();
+  readonly #observers = new Map<string, (member: Member) => void>();
+
+  constructor(private readonly options: InquiryOptions) {}
+
+  get round(): Round {
+    return this.options.round;
+  }
+
+  saw(member: Member): void {
+    this.#observers.get(member.name)?.(member);
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  async run(): Promise<void> {
+    const whole = AbortSignal.any([this.#stop.signal, this.options.signal]);
+    while (!whole.aborted) {
+      const attempt = new AbortController();
+      try {
+        const moves = await this.#ask(AbortSignal.any([whole, attempt.signal]));
+        if (moves.length === 0) return;
+        await Promise.race(moves.map((moved) => moved()));
+      } catch (err) {
+        if (whole.aborted) return;
+        this.options.around.log.warn({ err }, "could not ask the members' owners");
+        this.#publish({ waiting: "the members' owners could not be read; Wavegate's log says why" });
+        await sleep(RETRY_MS, undefined, { signal: whole }).catch(() => {});
+      } finally {
+        attempt.abort();
+      }
+    }
+  }
+
+  #publish(answers: Partial<Answers>): void {
+    if (this.#stop.signal.aborted) return;
+    this.options.onAnswers({ round: this.round.startedAt, asOf: 0, unapplied: new Set(), tracks: [], ...answers });
+  }
+
+  /** Publishes the answers, and returns the ways to learn that they have changed. */
+  async #ask(signal: AbortSignal): Promise<(() => Promise<unknown>)[]> {
+    const { around, members, fleet } = this.options;
+    const { client, argoNamespace, now } = around;
+    const trackingLabel = await around.trackingLabel();
+    const { owners, orphans } = await traceLineage(client, members, { argoNamespace, trackingLabel, signal });
+    const waits = new Map<string, string>();
+    const showWait = () => waits.size > 0 && !signal.aborted && this.#publish({ waiting: [...waits.values()][0] });
+    const isHeld = (name: string) => {
+      const member = fleet.members.get(name)?.member;
+      return !!member && !!heldOn(member, fleet.isMember);
+    };
+    const asking: Asking = {
+      client,
+      signal,
+      now,
+      scope: this.round.scope,
+      waitFor(owner, what) {
+        waits.set(keyText(owner), `the ${owner.kind} ${owner.name} ${what}`);
+        showWait();
+      },
+      observe: (name, listener) => {
+        this.#observers.set(name, listener);
+        return () => this.#observers.get(name) === listener && this.#observers.delete(name);
+      },
+      caughtUp: (sentAt) => (fleet.caughtUpAt = Math.max(fleet.caughtUpAt, sentAt)),
+      holds: (child) =>
+        (child.kind === 'Application' && child.namespace === around.namespace && isHeld(child.name ?? '')) ||
+        owners.some(
+          (owner) =>
+            [...ancestry(owner)].some(({ id }) => id === keyText(child)) &&
+            owner.members.some(({ name }) => isHeld(name)),
+        ),
+    };
+
+    // No reply means that the owner's own parent has yet to write it.
+    const replies = new Map<Owner, Promise<Reply | undefined>>();
+    const ask = async (owner: Owner) => {
+      const above = owner.above && (await replyOf(owner.above));
+      if (owner.above && (!above || above.deferred?.has(owner.id))) return undefined;
+      const { key } = owner;
+      const reply = await (key.kind === 'Application'
+        ? askParent(asking, key)
+        : askSet(asking, key, owner.members, !!owner.above));
+      waits.delete(owner.id);
+      showWait();
+      return reply;
+    };
+    const replyOf = (owner: Owner): Promise<Reply | undefined> =>
+      replies.get(owner) ?? replies.set(owner, ask(owner)).get(owner)!;
+    const all = await Promise.all(owners.map(replyOf));
+
+    const roots = owners.filter(({ above }) => !above);
+    const askable = !orphans && roots.length === 1 && !all.some((reply) => reply?.cannotAnswer);
+    const unapplied = owners.flatMap((owner, index) =>
+      owner.members.filter((member) => all[index]?.deferred?.has(memberKey(member)) ?? !all[index]),
+    );
+    this.#publish({
+      asOf: Math.max(0, ...all.map((reply) => reply?.readAt ?? 0)),
+      unapplied: new Set(unapplied.map(({ name }) => name)),
+      root: askable ? roots[0]?.id : undefined,
+      tracks: all.flatMap((reply) => reply?.tracks ?? []),
+    });
+    return all.flatMap((reply) => reply?.moved ?? []);
+  }
+}

@@ -1,0 +1,290 @@
+import type { Logger } from 'pino';
+import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
+import { Fleet } from '../rollout/fleet.js';
+import type { Member } from '../rollout/member.js';
+import { plan, planWithoutRollout } from '../rollout/plan.js';
+import type { Action, Answers, Measurement, Memory, Plan, Summary } from '../rollout/snapshot.js';
+import { excludes } from '../rollout/standing.js';
+import { Announcer, memberNotice } from './announcer.js';
+import { Inquiry } from './inquiry.js';
+import { send } from './member-writes.js';
+import { findStray } from './shards.js';
+import { StatusStore } from './status-store.js';
+import type { Surroundings, Term } from './surroundings.js';
+import { transitions } from './transitions.js';
+
+/** A pass costs more with more members. Resting this many times as long keeps its share of the thread constant. */
+const REST_FACTOR = 4;
+const DETAILS_EVERY_MS = 1000;
+/** A pause that the watch has not shown must not be missed, so an older view of the WaveRollout is read again first. */
+const CONFIRM_AFTER_MS = 1000;
+const RETRY_MS = 1000;
+const STRAY_RECHECK_MS = 5000;
+const MINUTE_MS = 60_000;
+
+/** Runs one rollout: plans it whenever something changes, and carries the plan out. */
+export class Runner {
+  readonly fleet = new Fleet();
+  readonly store: StatusStore;
+  readonly #log: Logger;
+  readonly #announcer: Announcer;
+  readonly #measurements = new Map<string, Measurement>();
+  readonly #measuring = new Set<string>();
+  #term?: Term;
+  #memory: Memory = {};
+  #inquiry?: Inquiry;
+  #answers?: Answers;
+  #summary?: Summary;
+  #demandedAt = 0;
+  #strays = { checkedAt: 0, found: undefined as string | undefined };
+  #writes = 0;
+  /** One call about the WaveRollout itself is made at a time. */
+  #calling = false;
+  #savedAt = 0;
+  #confirmedAt = 0;
+  #restUntil = 0;
+  #timer?: { at: number; cancel: () => void };
+  #dirty = true;
+
+  constructor(
+    private readonly name: string,
+    private readonly around: Surroundings,
+  ) {
+    this.store = new StatusStore(around.client);
+    this.#log = around.log.child({ namespace: around.namespace, rollout: name });
+    this.#announcer = new Announcer(around.events);
+  }
+
+  get isEmpty(): boolean {
+    return !this.store.stored && this.fleet.members.size === 0;
+  }
+
+  /** What dependent rollouts may rely on. With events that it has not planned on, it may not be complete. */
+  get summary(): Summary | undefined {
+    const { dependsOn = [] } = this.store.stored?.spec ?? {};
+    return (
+      this.store.stored && {
+        checkedAt: 0,
+        ...this.#summary,
+        dependsOn,
+        complete: !!this.#summary?.complete && !this.#dirty,
+      }
+    );
+  }
+
+  sawRollout(rollout: RolloutObject | undefined): void {
+    this.store.see(rollout);
+    this.wake();
+  }
+
+  sawMember(member: Member, listed: boolean): void {
+    this.fleet.upsert(member, this.around.now(), listed);
+    this.#inquiry?.saw(member);
+    this.#dirty = true;
+    this.wake();
+  }
+
+  lostMember(name: string): void {
+    this.fleet.remove(name, this.around.now());
+    this.wake();
+  }
+
+  demand(at: number): void {
+    if (at <= this.#demandedAt) return;
+    this.#demandedAt = at;
+    this.wake();
+  }
+
+  readonly wake = (): void => this.#wakeAt(0);
+
+  #wakeAt(time: number): void {
+    const at = Math.max(time, this.#restUntil);
+    if (at === Infinity || (this.#timer && this.#timer.at <= at)) return;
+    this.#timer?.cancel();
+    // Node's timers overflow after 24 days.
+    const delay = Math.min(at - this.around.now(), 60 * MINUTE_MS);
+    const run = () => this.#pass();
+    if (delay <= 0) {
+      const immediate = setImmediate(run);
+      this.#timer = { at, cancel: () => clearImmediate(immediate) };
+    } else {
+      const timeout = setTimeout(run, Math.ceil(delay)).unref();
+      this.#timer = { at, cancel: () => clearTimeout(timeout) };
+    }
+  }
+
+  #pass(): void {
+    const { now } = this.around;
+    this.#timer = undefined;
+    const term = this.around.term();
+    if (term !== this.#term) {
+      [this.#term, this.#memory, this.#summary] = [term, {}, undefined];
+      this.store.plan(undefined);
+      this.#announcer.update([]);
+    }
+    if (!term) return;
+    const startedAt = now();
+    try {
+      this.#planAndAct(term, startedAt);
+    } catch (err) {
+      this.#log.error({ err }, 'could not plan; nothing is released');
+      this.#wakeAt(startedAt + 10 * RETRY_MS);
+    }
+    this.#restUntil = now() + (now() - startedAt) * REST_FACTOR;
+  }
+
+  #planAndAct(term: Term, now: number): void {
+    const { around, fleet } = this;
+    const rollout = this.store.current;
+    if (!rollout) {
+      this.#ask(term, undefined);
+      this.#announcer.update(planWithoutRollout(fleet, this.name, around.shard));
+      around.summaryChanged(this.name);
+      return;
+    }
+    const result = plan(
+      {
+        rollout,
+        fleet,
+        memory: this.#memory,
+        trustedSince: term.since,
+        answers: this.#answers,
+        measurements: this.#measurements,
+        summaryOf: (name) => around.summaryOf(name),
+        demandedAt: this.#demandedAt,
+        inClosedWindow: (member) => around.inClosedWindow(member),
+        stray: this.#strays.found,
+        budget: around.slots.available(this.#writes, this.wake),
+      },
+      now,
+    );
+    const { status, actions, demand } = result;
+    if (rollout.status?.change && !status.change) fleet.pruneHeads();
+    this.#memory = result.memory;
+    this.store.plan(status);
+    this.#announcer.update(result.holds);
+    this.#ask(term, result.ask, status);
+    for (const check of result.measure) this.#measure(check);
+    for (const name of demand?.rollouts ?? []) around.demand(name, demand?.at ?? now);
+    this.#summarise(status);
+
+    const cleared = this.#keepRolloutCurrent(term, status, actions, now);
+    for (const action of actions) if (cleared || action.request.action === 'refresh') this.#send(term, action);
+    this.#wakeAt(result.wakeAt);
+    if (around.hasWindows() && status.phase !== 'Complete') this.#wakeAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
+  }
+
+  /** Makes the one call about the WaveRollout that is most needed, and says whether the plan may be acted on meanwhile. */
+  #keepRolloutCurrent(
+    { signal, since }: Term,
+    status: RolloutStatus,
+    actions: readonly Action[],
+    now: number,
+  ): boolean {
+    const { unsaved } = this.store;
+    const acting = actions.some(({ request }) => request.action !== 'refresh');
+    const unconfirmed = acting && now - this.#confirmedAt > CONFIRM_AFTER_MS;
+    // A member in another shard may arrive with any part of a change, so look when it starts and when it has settled.
+    const dueAt = Math.max(
+      since,
+      Date.parse(status.change?.startedAt ?? '') || 0,
+      this.#answers?.waiting ? 0 : (this.#answers?.round ?? 0),
+    );
+    const strayDue = this.#strays.found ? this.#strays.checkedAt + STRAY_RECHECK_MS : Infinity;
+    const unsharded = (!!status.change && this.#strays.checkedAt < dueAt) || strayDue <= now;
+    const saveAt = unsaved === 'details' && !unconfirmed ? this.#savedAt + DETAILS_EVERY_MS : unsaved ? 0 : Infinity;
+    if (unsharded)
+      this.#call(
+        async () => void (this.#strays = { checkedAt: now, found: await findStray(this.around, this.name, signal) }),
+      );
+    else if (unconfirmed && unsaved !== 'decisions')
+      this.#call(() => this.store.reload(signal).then(() => void (this.#confirmedAt = now)));
+    else if (saveAt <= now) this.#call(() => this.#save(signal, now));
+    else if (this.store.finishedCommands.length > 0) this.#call(() => this.store.removeFinishedCommands(signal));
+    else this.#wakeAt(Math.min(saveAt, strayDue));
+    return unsaved !== 'decisions' && !unconfirmed && !unsharded;
+  }
+
+  #call(call: () => Promise<void>): void {
+    if (this.#calling) return;
+    this.#calling = true;
+    const done = () => {
+      this.#calling = false;
+      this.wake();
+    };
+    call().then(done, (err: unknown) => {
+      if (this.around.term()) this.#log.warn({ err }, 'could not read or write the WaveRollout');
+      setTimeout(done, RETRY_MS).unref();
+    });
+  }
+
+  async #save(signal: AbortSignal, now: number): Promise<void> {
+    const [{ name }, { namespace }, uid] = [this, this.around, this.store.stored?.metadata.uid];
+    const saved = await this.store.save(signal);
+    if (!saved) return;
+    this.#savedAt = this.#confirmedAt = now;
+    for (const { notification: event, ...transition } of transitions(...saved)) {
+      const { wave } = saved[1];
+      this.#log.info({ reason: transition.reason, wave }, 'the rollout moved on');
+      this.around.events.record({ object: { kind: 'WaveRollout', namespace, name, uid }, ...transition });
+      if (event) this.around.notifier.send({ event, namespace, rollout: name, wave, message: transition.message });
+    }
+  }
+
+  #send(term: Term, { tracked, request, event }: Action): void {
+    const { around, fleet } = this;
+    const { member } = tracked;
+    if (around.term() !== term) return;
+    fleet.beginWrite(tracked, request, around.now());
+    this.#writes++;
+    void around.slots.use(async () => {
+      const { outcome, refusal, error } = await send(around.client, member, request, term.signal);
+      this.#writes--;
+      fleet.endWrite(tracked, outcome, around.now());
+      const fields = { member: member.name, action: request.action };
+      if (refusal && !term.signal.aborted) {
+        tracked.refused = { until: around.now() + RETRY_MS, message: refusal };
+        this.#log.warn({ ...fields, err: error }, 'a write to a member did not land');
+      } else if (outcome === 'stored' && event) {
+        around.events.record(memberNotice(member, event));
+        this.#log.info({ ...fields, reason: event.reason }, 'wrote to a member');
+      }
+      this.wake();
+    });
+  }
+
+  #ask({ signal }: Term, round: Plan['ask'], { exclusions }: RolloutStatus = {}): void {
+    if (round?.startedAt === this.#inquiry?.round.startedAt) return;
+    this.#inquiry?.stop();
+    this.#inquiry = undefined;
+    if (!round) return;
+    const all = [...this.fleet.members.values()].map(({ member }) => member);
+    const members = all.filter((member) => !member.deleting && !exclusions?.some((each) => excludes(each, member)));
+    const onAnswers = (answers: Answers) => {
+      this.#answers = answers;
+      this.wake();
+    };
+    this.#inquiry = new Inquiry({ around: this.around, round, fleet: this.fleet, members, signal, onAnswers });
+    void this.#inquiry.run();
+  }
+
+  #measure({ key, query }: Plan['measure'][number]): void {
+    if (this.#measuring.has(key)) return;
+    this.#measuring.add(key);
+    const startedAt = this.around.now();
+    void this.around.prometheus.query(query).then((result) => {
+      this.#measuring.delete(key);
+      this.#measurements.set(key, { startedAt, ...result });
+      this.wake();
+    });
+  }
+
+  #summarise({ reason }: RolloutStatus): void {
+    const before = JSON.stringify(this.summary);
+    const { checkedAt = 0 } = this.#memory;
+    const root = this.#answers && !this.#answers.waiting ? this.#answers.root : this.#summary?.root;
+    this.#summary = { dependsOn: [], complete: reason === 'Complete', checkedAt, root };
+    this.#dirty = false;
+    if (JSON.stringify(this.summary) !== before) this.around.summaryChanged(this.name);
+  }
+}
