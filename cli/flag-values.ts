@@ -1,15 +1,18 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../api/duration.js';
 
-/** Milliseconds, above zero. */
+const DAY_MS = 86_400_000;
+
+/** Milliseconds, above zero. Days may come first: `7d`, `1d12h`. */
 export function duration(text: string): number {
   try {
-    const milliseconds = parseDuration(text);
+    const [, days = '0', rest = text] = /^(\d{1,4})d(.*)$/.exec(text) ?? [];
+    const milliseconds = Number(days) * DAY_MS + (rest === '' ? 0 : parseDuration(rest));
     if (milliseconds > 0) return milliseconds;
   } catch {
     // Commander's message already quotes the text.
   }
-  throw new InvalidArgumentError('Write a duration above zero, like 30s, 5m or 1h30m.');
+  throw new InvalidArgumentError('Write a duration above zero, like 30s, 5m, 1h30m or 7d.');
 }
 
 export function durationOption(flags: string, description: string, fallback: string): Option {
@@ -45,3 +48,11 @@ export function logLevelOption(): Option {
     'error',
   ]);
 }
+
+/** An unset shell variable gives an empty name, which must not be taken to mean all members. */
+export function nonEmpty(text: string): string {
+  if (text.trim() !== '') return text;
+  throw new InvalidArgumentError('It must not be empty.');
+}
+
+export const appOption = (description: string) => new Option('--app <name>', description).argParser(nonEmpty);

@@ -2,12 +2,25 @@
 import { Command } from 'commander';
 import { NAME } from '../api/names.js';
 import { PACKAGE_VERSION } from '../generator/install/version.js';
+import { describeFailure } from '../operator/failures.js';
+import { plain } from './output/text.js';
+import { Exit } from './patience.js';
 
 /** A command's file adds its arguments, options and action to the Command that it is handed. */
 type Load = () => Promise<{ define(command: Command): void }>;
 
 /** Only the command that runs is imported, which keeps `--help` and every other command quick. */
 const COMMANDS: [name: string, summary: string, load: Load][] = [
+  ['wait', 'Wait until a rollout has finished', () => import('./wait.js')],
+  ['approve', 'Approve what is held for a wave', () => import('./approve.js')],
+  ['pause', 'Stop releasing', () => import('./pause.js')],
+  ['resume', 'Go on after a pause', () => import('./resume.js')],
+  ['promote', 'Skip the present wait, or release one member now', () => import('./promote.js')],
+  ['discard', 'Drop held changes', () => import('./discard.js')],
+  ['rollback', 'Go back to before the latest change', () => import('./rollback.js')],
+  ['retry', 'Try a failed, rolled-back or discarded change again', () => import('./retry.js')],
+  ['exclude', 'Stop waiting for some members', () => import('./exclude.js')],
+  ['include', 'End an exclusion', () => import('./include.js')],
   ['init', 'Scaffold a GitOps repository', () => import('./init.js')],
   ['manifests', 'Print the install as YAML', () => import('./manifests.js')],
   ['migrate', 'Turn RollingSync ApplicationSets into ApplicationSets with a WaveRollout', () => import('./migrate.js')],
@@ -46,5 +59,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await program.parseAsync();
 } catch (error) {
-  program.error(`error: ${error instanceof Error ? error.message : String(error)}`);
+  const lines = describeFailure(error).split('\n').map(plain);
+  program.error(`error: ${lines.join('\n')}`, { exitCode: error instanceof Exit ? error.exitCode : 1 });
 }
