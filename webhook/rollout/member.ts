@@ -42,7 +42,8 @@ export interface Running {
   readonly harmless: boolean;
   readonly automated: boolean;
   readonly retrying: boolean;
-  readonly terminating: boolean;
+  /** Argo CD has begun it, and has not been told to end it. */
+  readonly terminable: boolean;
   readonly blockedByWindow: boolean;
   /** The children whose health is all that it waits for. */
   readonly awaits: readonly string[];
@@ -132,7 +133,7 @@ function runningOf(app: Application): Running | undefined {
     harmless: !!dryRun || (!!resources?.length && resources.every(isChild)),
     automated: isAutomated(operation),
     retrying: !!started?.retryCount,
-    terminating: started?.phase === 'Terminating',
+    terminable: !!app.operation && started?.phase === 'Running',
     blockedByWindow: !!started?.message?.includes('blocked by sync window'),
     awaits: childNames(awaitedChildren(app)),
   };

@@ -206,7 +206,7 @@ function endStaleSync(draft: Draft, standing: Standing): void {
   const { running, lastSync } = member;
   if (
     !running?.automated ||
-    running.terminating ||
+    !running.terminable ||
     !(running.blockedByWindow || (running.retrying && member.retriesLatest))
   )
     return;
