@@ -24,6 +24,8 @@ const COMMANDS: [name: string, summary: string, load: Load][] = [
   ['init', 'Scaffold a GitOps repository', () => import('./init.js')],
   ['manifests', 'Print the install as YAML', () => import('./manifests.js')],
   ['migrate', 'Turn RollingSync ApplicationSets into ApplicationSets with a WaveRollout', () => import('./migrate.js')],
+  ['argocd-config', 'Print the health check and actions for argocd-cm', () => import('./argocd-config.js')],
+  ['monitoring', 'Print alert rules or a Grafana dashboard', () => import('./monitoring.js')],
   ['serve', 'Run the webhook and the controller', () => import('./serve.js')],
 ];
 

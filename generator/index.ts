@@ -17,3 +17,7 @@ export { splitIntoWaves, type SplitOptions, type WaveShare } from './split-into-
 export { WaveRollout, type WaveRolloutProps } from './wave-rollout.js';
 export { Canary, type CanaryProps } from './canary/canary.js';
 export type { CanaryAnalysis, CanaryAutoscaling, CanaryMetric, CanaryStep, Pause } from './canary/props.js';
+export { argoCdConfig } from './argocd/config.js';
+export { type AlertRule, alertRules } from './monitoring/alerts.js';
+export { grafanaDashboard } from './monitoring/grafana.js';
+export { WavegateMonitoring, type WavegateMonitoringProps } from './monitoring/monitoring.js';
