@@ -118,7 +118,11 @@ class WavePlan {
     }
     if (wave === undefined) return { rollout, position: undefined };
 
-    const position = waves ? waves.findIndex((listed) => listed.name === wave) : /^\d+$/.test(wave) ? Number(wave) : -1;
+    const position = waves
+      ? waves.findIndex((listed) => listed.name === wave)
+      : /^\d{1,9}$/.test(wave)
+        ? Number(wave)
+        : -1;
     if (position >= 0) return { rollout, position, wave };
     if (spec) {
       const cure = waves
