@@ -10,13 +10,30 @@ local mapAt(object, field) = if get(object, field, null) == null then {} else ob
 local labelled(metadata, labels) = metadata { labels: mapAt(metadata, 'labels') + labels };
 local inSyncWave(wave, object) = object { metadata+: { annotations: { 'argocd.argoproj.io/sync-wave': wave } } };
 
-local applicationSpec(spec) =
+local hasNull(value) =
+  if std.isObject(value) then hasNull(std.objectValues(value))
+  else if std.isArray(value) then std.filter(hasNull, value) != []
+  else value == null;
+
+// A null removes a chart's default, but a client-side apply drops it from `valuesObject`. As text it survives.
+local keepingNulls(source, templated) =
+  local values = mapAt(mapAt(source, 'helm'), 'valuesObject');
+  local text = std.manifestJsonEx(values, '  ');
+  if !('helm' in source && hasNull(values)) then source
+  else
+    assert !templated || std.findSubstr('{{', text) == [] :
+           'helm.valuesObject cannot hold both a null and a parameter: move the parameter to helm.parameters';
+    source { helm: without(source.helm, ['valuesObject']) { values: text } };
+
+local applicationSpec(spec, templated=false) =
   local destination = get(spec, 'destination', {});
   local policy = get(spec, 'syncPolicy', {});
   local options = get(policy, 'syncOptions', []);
   local createNamespace =
     'namespace' in destination && [option for option in options if std.startsWith(option, 'CreateNamespace=')] == [];
   { project: 'default' } + spec + {
+    [if 'source' in spec then 'source']: keepingNulls(spec.source, templated),
+    [if 'sources' in spec then 'sources']: [keepingNulls(source, templated) for source in spec.sources],
     destination: (if 'name' in destination then {} else { server: 'https://kubernetes.default.svc' }) + destination,
     syncPolicy:
       (if get(policy, 'automated', null) == false then without(policy, ['automated'])
@@ -41,7 +58,7 @@ local applicationSpec(spec) =
   // An ApplicationSet in Go-template syntax, whose `template.spec` has the defaults of an Application.
   applicationSet(name, spec)::
     local syntax = if get(spec, 'goTemplate', true) then { goTemplate: true, goTemplateOptions: ['missingkey=error'] } else {};
-    resource(argo, 'ApplicationSet', name, syntax + spec { template+: { spec: applicationSpec(super.spec) } }),
+    resource(argo, 'ApplicationSet', name, syntax + spec { template+: { spec: applicationSpec(super.spec, templated=true) } }),
 
   appProject(name, spec):: inSyncWave('-2', resource(argo, 'AppProject', name, spec)),
 

@@ -1,20 +1,20 @@
 // Stand-ins for the Argo Rollouts and Flagger controllers: they write what those would, when a test says so.
-import type { V1Job, V1PodTemplateSpec } from '@kubernetes/client-node';
+import type { V1Job } from '@kubernetes/client-node';
 import { expect } from 'vitest';
 import type { Manifest } from '../../lab/api.js';
 import type { Story } from './story.js';
 
 interface Workload extends Manifest {
-  spec: { template: V1PodTemplateSpec };
+  spec: { template: { metadata: { annotations: Record<string, string> }; spec: { containers: { image: string }[] } } };
 }
 
 const JOB = { apiVersion: 'batch/v1', kind: 'Job' };
 
 function workloadIn(t: Story, namespace: string, kind: 'Rollout' | 'Deployment') {
   const get = () => t.api.get<Workload>(kind, 'web', namespace);
-  const tag = async () => (await get()).spec.template.spec?.containers[0]?.image?.split(':')[1];
+  const tag = async () => (await get()).spec.template.spec.containers[0]?.image.split(':')[1];
   async function received(expected: string) {
-    await t.eventually(async () => expect(await tag(), namespace).toBe(expected));
+    await t.eventually(async () => expect([namespace, await tag()]).toEqual([namespace, expected]));
     return get();
   }
   return { tag, received };
@@ -52,7 +52,7 @@ export function flaggerStandIn(t: Story, wave: string) {
     const { template } = (await deploymentHas(expected)).spec;
     await t.eventually(async () => {
       const { metadata } = await t.api.get(JOB, 'web-promoted', namespace);
-      expect(metadata.annotations).toMatchObject({ ...template.metadata?.annotations });
+      expect(metadata.annotations).toMatchObject(template.metadata.annotations);
       expect(metadata.deletionTimestamp).toBeUndefined();
     });
     return template;
