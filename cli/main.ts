@@ -11,6 +11,9 @@ type Load = () => Promise<{ define(command: Command): void }>;
 
 /** Only the command that runs is imported, which keeps `--help` and every other command quick. */
 const COMMANDS: [name: string, summary: string, load: Load][] = [
+  ['status', 'Show the progress of rollouts', () => import('./status.js')],
+  ['why', 'Say what blocks a member, and the cure', () => import('./why.js')],
+  ['diff', 'Show what is held', () => import('./diff.js')],
   ['wait', 'Wait until a rollout has finished', () => import('./wait.js')],
   ['approve', 'Approve what is held for a wave', () => import('./approve.js')],
   ['pause', 'Stop releasing', () => import('./pause.js')],
@@ -57,6 +60,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
   process.exit();
 });
+// Losing the remarks must not end a wait with a code that says it is done.
+process.stderr.on('error', () => {});
 
 try {
   await program.parseAsync();

@@ -30,3 +30,9 @@ export class UnknownName extends Error {
     );
   }
 }
+
+/** The first few names, and a count of the rest. */
+export function someOf(names: readonly string[], most = 3): string {
+  if (names.length <= most + 1) return names.join(', ');
+  return `${names.slice(0, most).join(', ')} and ${names.length - most} more`;
+}

@@ -2,7 +2,8 @@ import type { RolloutObject } from '../api/rollout-status.js';
 import { hasStatus, type KubeClient } from '../webhook/kube/client.js';
 import { WAVE_ROLLOUTS } from '../webhook/kube/resources.js';
 import { Watch } from '../webhook/kube/watch.js';
-import { UnknownName } from './near-names.js';
+import { someOf, UnknownName } from './near-names.js';
+import { findOrphans } from './orphans.js';
 
 export interface Ref {
   readonly namespace: string;
@@ -16,8 +17,11 @@ export const listRollouts = (client: KubeClient, namespace?: string): Promise<Ro
   client.list<RolloutObject>(WAVE_ROLLOUTS, { namespace });
 
 export async function unknownRollout(client: KubeClient, { namespace, name }: Ref): Promise<UnknownName> {
-  const names = (await listRollouts(client, namespace)).map(({ metadata }) => metadata.name);
-  return new UnknownName(`there is no WaveRollout "${name}" in namespace ${namespace}`, name, names);
+  const rollouts = await listRollouts(client, namespace);
+  const orphans = (await findOrphans(client, rollouts, namespace)).find(({ rollout }) => rollout === name);
+  const held = orphans ? `, so changes to ${someOf(orphans.members)} stay held` : '';
+  const names = rollouts.map(({ metadata }) => metadata.name);
+  return new UnknownName(`there is no WaveRollout "${name}" in namespace ${namespace}${held}`, name, names);
 }
 
 /** Throws an UnknownName with the near names if there is none. */
@@ -48,7 +52,8 @@ export async function followRollouts<T>(
   { signal, onConnection }: FollowOptions = {},
 ): Promise<T> {
   signal?.throwIfAborted();
-  let [watch, abort]: [Watch<RolloutObject>?, (() => void)?] = [];
+  let watch: Watch<RolloutObject> | undefined;
+  let abort: (() => void) | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
       let opened = false;
@@ -99,3 +104,9 @@ export function followRollout<T>(
   };
   return followRollouts(client, ref, lookAtOne, options);
 }
+
+export const keyOf = ({ namespace, name }: Ref): string => `${namespace}/${name}`;
+
+/** A `wavegate` command line, in backquotes, that reaches this object from any context. */
+export const commandLine = (verb: string, { namespace, name }: Ref, flags = ''): string =>
+  `\`wavegate ${verb} ${name}${flags && ` ${flags}`} -n ${namespace}\``;

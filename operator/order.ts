@@ -1,0 +1,16 @@
+import type { RolloutObject } from '../api/rollout-status.js';
+import type { Ref } from './rollouts.js';
+
+/** Text that sorts by rollout, then by wave. Members that have no wave come last. */
+export function placeOf(
+  { namespace, name }: Ref,
+  rollout: RolloutObject | undefined,
+  wave: string | undefined,
+): string {
+  const named = rollout?.spec.waves?.length ? rollout.spec.waves.findIndex((each) => each.name === wave) : undefined;
+  return `${namespace} ${name} ${wave === undefined ? '~' : String(named ?? wave).padStart(9, '0')}`;
+}
+
+/** The API server lists by name, and sorting keeps that order within a place. */
+export const byPlace = (a: { place: string }, b: { place: string }): number =>
+  Number(a.place > b.place) - Number(a.place < b.place);
