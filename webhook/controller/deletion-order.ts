@@ -38,15 +38,19 @@ export class DeletionOrder {
     this.#trackingLabel = trackingLabelReader(client, argoNamespace, now);
   }
 
-  async admit({ oldObject, userInfo }: AdmissionRequest): Promise<AdmissionResponse> {
+  async admit({ kind, name, oldObject }: AdmissionRequest & { readonly name?: string }): Promise<AdmissionResponse> {
     const metadata = (oldObject as Application | undefined)?.metadata;
-    const rollout = metadata?.labels?.[ROLLOUT_LABEL];
-    if (!rollout || metadata.deletionTimestamp || userInfo.username?.endsWith(':namespace-controller')) return PASS;
+    // A request with no name deletes a whole collection, which is how a namespace is emptied, under whatever account.
+    if (!metadata || !name || metadata.deletionTimestamp) return PASS;
+    const isRollout = kind.kind === WAVE_ROLLOUTS.kind;
+    const rollout = isRollout ? name : metadata.labels?.[ROLLOUT_LABEL];
+    if (!rollout) return PASS;
     // Order is a courtesy here. If it cannot be worked out, the deletion goes ahead.
     try {
       const marks = ownerMarks(metadata);
       const reading = await this.#readingOf(metadata.namespace, rollout);
-      const rank = reading?.rankOf(marks) ?? Infinity;
+      // A parent deletes the WaveRollout along with its members, and the order would go with it.
+      const rank = isRollout ? -1 : (reading?.rankOf(marks) ?? Infinity);
       if (!reading?.last || reading.last.rank <= rank || !(await reading.ownerIsGoing(marks))) return PASS;
       const message =
         `the rollout ${rollout} deletes later waves first, and ${reading.last.name} is still there. ` +

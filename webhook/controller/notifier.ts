@@ -1,8 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 
-const RETRY_PAUSES_MS = [1000, 5000, 25_000];
-const TIMEOUT_MS = 10_000;
+const TIMINGS = { retryPausesMs: [1000, 5000, 25_000], timeoutMs: 10_000 };
 const MAX_PENDING = 1000;
 
 export interface Notification {
@@ -16,6 +16,12 @@ export interface Notification {
 /** Slack reads these three as markup, and mentions and links are made of them. */
 const escaped = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
+/** Why one attempt failed, in words that do not name the URL, which is a secret. */
+interface Failure {
+  readonly cause: string;
+  readonly final?: boolean;
+}
+
 /** Posts notifications to one JSON webhook, in order for each rollout. Nothing ever waits for it. */
 export class Notifier {
   readonly #tails = new Map<string, Promise<void>>();
@@ -25,22 +31,25 @@ export class Notifier {
   constructor(
     private readonly url: (() => Promise<string | undefined>) | undefined,
     private readonly log: Logger,
-    private readonly pauses = RETRY_PAUSES_MS,
-  ) {}
+    private readonly timings = TIMINGS,
+  ) {
+    // Every rollout that is between attempts listens to it.
+    setMaxListeners(0, this.#stop.signal);
+  }
 
   send(notification: Notification): void {
-    if (!this.url || this.#pending >= MAX_PENDING) return;
+    if (!this.url) return;
     const { event, namespace, rollout, message } = notification;
+    const giveUp = (cause: string) =>
+      this.log.warn({ namespace, rollout, event, cause }, 'could not send a notification');
+    if (this.#pending >= MAX_PENDING) return giveUp('too many are waiting');
     const key = `${namespace}/${rollout}`;
-    const body = JSON.stringify({
-      text: escaped(`Rollout ${key} ${event}: ${message}`),
-      mrkdwn: false,
-      ...notification,
-    });
+    const text = escaped(`Rollout ${key} ${event}: ${message}`);
+    const body = JSON.stringify({ text, mrkdwn: false, ...notification });
     this.#pending++;
     const tail = (this.#tails.get(key) ?? Promise.resolve()).then(async () => {
-      if (!(await this.#deliver(body)) && !this.#stop.signal.aborted)
-        this.log.warn({ namespace, rollout, event }, 'could not send a notification');
+      const failure = await this.#deliver(body).catch(() => ({ cause: 'Wavegate is stopping' }));
+      if (failure) giveUp(failure.cause);
       this.#pending--;
       if (this.#tails.get(key) === tail) this.#tails.delete(key);
     });
@@ -51,22 +60,29 @@ export class Notifier {
     this.#stop.abort();
   }
 
-  /** Errors are not logged, because they name the URL, which is a secret. */
-  async #deliver(body: string): Promise<boolean> {
-    for (const pause of [0, ...this.pauses]) {
-      try {
-        await sleep(pause, undefined, { signal: this.#stop.signal });
-        const url = await this.url?.();
-        if (!url) return true;
-        const signal = AbortSignal.any([this.#stop.signal, AbortSignal.timeout(TIMEOUT_MS)]);
-        const headers = { 'content-type': 'application/json' };
-        const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'error' });
-        await response.body?.cancel();
-        if (response.status < 500 && response.status !== 429) return response.ok;
-      } catch {
-        // Tried again below.
-      }
+  async #deliver(body: string): Promise<Failure | undefined> {
+    let failure: Failure | undefined;
+    for (const pause of [0, ...this.timings.retryPausesMs]) {
+      await sleep(pause, undefined, { signal: this.#stop.signal });
+      failure = await this.#post(body);
+      if (!failure || failure.final) break;
     }
-    return false;
+    return failure;
+  }
+
+  async #post(body: string): Promise<Failure | undefined> {
+    const signal = AbortSignal.timeout(this.timings.timeoutMs);
+    try {
+      const url = await this.url?.();
+      if (!url) return undefined;
+      const headers = { 'content-type': 'application/json' };
+      const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' });
+      await response.body?.cancel();
+      const { ok, status } = response;
+      return ok ? undefined : { cause: `status ${status}`, final: status < 500 && status !== 429 };
+    } catch (error) {
+      const { code, cause } = error as NodeJS.ErrnoException & { cause?: NodeJS.ErrnoException };
+      return { cause: signal.aborted ? 'no answer in time' : (code ?? cause?.code ?? 'the URL cannot be used') };
+    }
   }
 }
