@@ -28,7 +28,6 @@ test("reads a real Prometheus's answers, and needs its CA and password", { timeo
     'sum(': failure('parse error'),
     'vector(1)[1m:10s]': failure('instant vector or a scalar'),
     '"text"': failure('instant vector or a scalar'),
-    'quantile(2, vector(1))': failure('Prometheus warns'),
   };
   for (const [query, expected] of Object.entries(answers))
     expect(await new Prometheus(options).query(query), query).toEqual(expected);
@@ -57,6 +56,16 @@ describe('behind a stand-in proxy', () => {
       [path, 'Bearer first'],
       [path, 'Bearer second'],
     ]);
+  });
+
+  test('an answer from part of the data is an error', async () => {
+    const partial = {
+      status: 'success',
+      warnings: ['a store is down'],
+      data: { resultType: 'scalar', result: [0, '0'] },
+    };
+    const url = await listen((_, response) => response.end(JSON.stringify(partial)));
+    expect(await new Prometheus({ url }).query('1')).toEqual(failure('a store is down'));
   });
 
   test('an answer that stops halfway is an error', async () => {
