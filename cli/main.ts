@@ -27,9 +27,11 @@ const COMMANDS: [name: string, summary: string, load: Load][] = [
   ['init', 'Scaffold a GitOps repository', () => import('./init.js')],
   ['manifests', 'Print the install as YAML', () => import('./manifests.js')],
   ['migrate', 'Turn RollingSync ApplicationSets into ApplicationSets with a WaveRollout', () => import('./migrate.js')],
+  ['dashboard', 'Show and steer rollouts in a browser', () => import('./dashboard.js')],
   ['argocd-config', 'Print the health check and actions for argocd-cm', () => import('./argocd-config.js')],
   ['monitoring', 'Print alert rules or a Grafana dashboard', () => import('./monitoring.js')],
   ['serve', 'Run the webhook and the controller', () => import('./serve.js')],
+  ['uninstall', 'Remove Wavegate without losing or shipping a held change', () => import('./uninstall.js')],
 ];
 
 const program = new Command(NAME)
@@ -40,12 +42,22 @@ const program = new Command(NAME)
   .option('-n, --namespace <name>', "namespace (default: the context's, then argocd)")
   .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
   .helpCommand(false)
-  .hook('preSubcommand', async (_program, command) => {
-    const [, , load] = COMMANDS.find(([name]) => name === command.name()) ?? [];
-    (await load?.())?.define(command);
-  });
+  .hook('preSubcommand', (_program, command) => define(command));
+
+async function define(command: Command): Promise<void> {
+  const [, , load] = COMMANDS.find(([name]) => name === command.name()) ?? [];
+  (await load?.())?.define(command);
+}
 
 for (const [name, summary] of COMMANDS) program.command(name).description(summary);
+
+// The library adds `completion`, which prints a shell's script, and `complete`, which that script calls.
+if (process.argv.includes('completion') || process.argv[2] === 'complete') {
+  const typed =
+    process.argv[2] === 'complete' ? program.commands.filter((each) => process.argv.includes(each.name())) : [];
+  await Promise.all(typed.map(define));
+  (await import('@bomb.sh/tab/commander')).default(program, { completionCommandName: 'completion' });
+} else program.command('completion').description('Print the completion script for bash, zsh, fish or powershell');
 
 // Commander's own help command would skip the hook, and so show no options.
 program

@@ -42,8 +42,18 @@ end
 return actions
 `;
 
-/** Ids sort by time. The version keeps two commands of one second apart, and in order. */
-const send = (command: string) => `local id = os.time() .. "000-argocd-" .. obj.metadata.resourceVersion
+const DIGITS = Array.from({ length: 36 }, (_, digit) => `"${digit.toString(36)}"`).join(',');
+
+/**
+ * Commands are carried out in the order of their ids, which begin with the milliseconds in base 36. Lua has only
+ * seconds, so the version keeps two commands of one second apart.
+ */
+const send = (command: string) => `local digits = {${DIGITS}}
+local id, time = "-argocd-" .. obj.metadata.resourceVersion, os.time() * 1000 + 999
+while time > 0 do
+  id = digits[time % 36 + 1] .. id
+  time = (time - time % 36) / 36
+end
 obj.metadata.annotations = obj.metadata.annotations or {}
 obj.metadata.annotations["${COMMAND_PREFIX}" .. id] = ${command}
 return obj
