@@ -10,7 +10,14 @@ const by = z.string().optional();
 export const command = z.discriminatedUnion('verb', [
   z.strictObject({ by, verb: z.enum(['pause', 'resume', 'rollback', 'retry', 'recheck']) }),
   z.strictObject({ by, verb: z.literal('approve'), wave: z.string().max(63), change: pendingChange }),
-  z.strictObject({ by, verb: z.literal('promote'), app, full: z.boolean().optional() }),
+  z.strictObject({
+    by,
+    verb: z.literal('promote'),
+    app,
+    full: z.boolean().optional(),
+    /** `status.since` as it was shown. If the rollout has gone on to another wait, that one is not skipped. */
+    since: z.string().max(40).optional(),
+  }),
   z.strictObject({ by, verb: z.literal('discard'), app, forget: z.boolean().optional() }),
   z.strictObject({
     by,

@@ -11,7 +11,7 @@ import { send } from './member-writes.js';
 import { findStray } from './shards.js';
 import { StatusStore } from './status-store.js';
 import type { Surroundings, Term } from './surroundings.js';
-import { transitions } from './transitions.js';
+import { Transitions } from './transitions.js';
 
 /** A pass costs more with more members. Resting this many times as long keeps its share of the thread constant. */
 const REST_FACTOR = 4;
@@ -30,6 +30,7 @@ export class Runner {
   readonly #announcer: Announcer;
   readonly #measurements = new Map<string, Measurement>();
   readonly #measuring = new Set<string>();
+  readonly #transitions = new Transitions();
   #term?: Term;
   #memory: Memory = {};
   #inquiry?: Inquiry;
@@ -223,7 +224,7 @@ export class Runner {
     const saved = await this.store.save(signal);
     if (!saved) return;
     this.#savedAt = this.#confirmedAt = now;
-    for (const { notification: event, ...transition } of transitions(...saved)) {
+    for (const { notification: event, ...transition } of this.#transitions.between(...saved)) {
       const { wave } = saved[1];
       this.#log.info({ reason: transition.reason, wave }, 'the rollout moved on');
       this.around.events.record({ object: { kind: 'WaveRollout', namespace, name, uid }, ...transition });

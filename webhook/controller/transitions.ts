@@ -113,5 +113,3 @@ export class Transitions {
     return found;
   }
 }
-
-export const transitions = (before: RolloutStatus, after: RolloutStatus) => new Transitions().between(before, after);

@@ -97,6 +97,8 @@ export class Fleet {
     this.#noteChange(member, before, now, listed);
     this.#noteRevisions(tracked, before, now);
     if (tracked.writing && member.resourceVersion !== before?.resourceVersion) tracked.writing.seen = true;
+    // An ApplicationSet that wipes a ping can take a refresh that it has not seen along with it.
+    if (before?.ping && !member.ping && before.refreshing && !member.refreshing) tracked.refreshAskedAt = undefined;
     this.#finishWrite(tracked, now);
     const trouble = troubleOf(member, this.isMember);
     tracked.troubled = trouble && (tracked.troubled ?? { since: now, atFirstSight: !before });

@@ -56,6 +56,8 @@ class Turn {
   readonly #vetting: Vetting;
   readonly #limit: number;
   #updating: number;
+  /** Those of them that hold nothing more, or have been given a place in this turn. */
+  #busy: number;
   #able = false;
   #released = false;
 
@@ -66,7 +68,9 @@ class Turn {
     const { maxUpdate } = wave.policy;
     this.#vetting = new Vetting(draft, wave);
     this.#limit = maxUpdate === undefined ? Infinity : Math.max(1, share(maxUpdate, wave));
-    this.#updating = wave.members.filter(({ updating, excused }) => updating && !excused).length;
+    const updating = wave.members.filter((each) => each.updating && !each.excused);
+    this.#updating = updating.length;
+    this.#busy = updating.filter(({ held }) => !held).length;
   }
 
   run(due: readonly Standing[]): void {
@@ -124,11 +128,14 @@ class Turn {
     return this.wave.policy.approval && !grantFor(this.draft, this.wave, standing) ? this.#needsApproval() : undefined;
   }
 
-  #noPlace(standing: Standing): Reason | undefined {
-    if (standing.excused || (standing.updating && (this.#updating <= this.#limit || hasReceived(standing, this.wave))))
-      return undefined;
-    if (this.#updating >= this.#limit) return NO_PLACE;
-    this.#updating++;
+  #noPlace({ excused, updating, trouble }: Standing): Reason | undefined {
+    if (excused) return undefined;
+    // A member that is stuck on the last change has a place already, and its fix must not wait for others like it.
+    const stuck = updating && trouble !== REASONS.Comparing;
+    const taken = stuck ? this.#busy : this.#updating - Number(updating);
+    if (taken >= this.#limit) return NO_PLACE;
+    this.#busy++;
+    if (!updating) this.#updating++;
     return undefined;
   }
 

@@ -16,6 +16,8 @@ type Rollback = NonNullable<RolloutStatus['rollback']>;
 
 /** How long a member that has been rolled back may stay Progressing before the earlier waves go back too. */
 const DEFAULT_PATIENCE = '10m';
+/** Two of Flagger's default intervals. */
+const OLD_FAILURE_MS = 120_000;
 
 const markOf = ({ at }: Rollback, { intent, revisions }: Member) => [at, intent, ...revisions].join(' ');
 
@@ -53,11 +55,20 @@ export function beginRollback(draft: Draft, cause: string, to: string | undefine
   return true;
 }
 
+/** A canary's controller shows the last change's failure until its next tick, which says nothing of the fix. */
+function showsOldFailure(draft: Draft, { trouble, member: { healthChangedAt, lastSync } }: Standing): boolean {
+  if (trouble !== REASONS.Degraded || !lastSync || !healthChangedAt || healthChangedAt >= lastSync.wholeAt)
+    return false;
+  return !draft.reached(lastSync.wholeAt + OLD_FAILURE_MS);
+}
+
 /** With `onFailure: Rollback`, undoes the change that made a wave fail. A failure that no change caused only halts. */
 export function rollBackFailure(draft: Draft, wave: Wave, failure: Reason): void {
   const { spec, status } = draft;
   if (spec.onFailure !== 'Rollback' || !status.change || status.paused) return;
-  const suspects = (failure.reason === 'CheckFailed' ? wave.members : failuresOf(wave)).filter(({ held }) => !held);
+  const suspects = (failure.reason === 'CheckFailed' ? wave.members : failuresOf(wave)).filter(
+    (each) => !each.held && !showsOldFailure(draft, each),
+  );
   const givenAfter = (time: string | undefined) =>
     suspects.some(({ member: { lastSync } }) => lastSync && !lastSync.rollback && lastSync.wholeAt > timeOf(time));
   if (givenAfter(wave.state.goodAt)) beginRollback(draft, failure.message, wave.state.goodAt, wave.name);

@@ -96,9 +96,10 @@ function promoteWave(draft: Draft, wave: Wave | undefined, by: string): string {
   return `skipped the wait: ${message}`;
 }
 
-function promote(draft: Draft, { app, full }: Of<'promote'>, by: string): string {
+function promote(draft: Draft, { app, full, since }: Of<'promote'>, by: string): string {
   const { status, digest, fleet } = draft;
   if (app !== undefined) return promoteApp(draft, app);
+  if (!full && since && since !== status.since) throw new Rejection(`that wait is over, and now: ${status.message}`);
   if (!full)
     return promoteWave(
       draft,

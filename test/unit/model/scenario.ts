@@ -17,6 +17,24 @@ const EVENTS = {
   commitUnrelated: (world: World) => commit(world, () => world.git.change([])),
   revertCommit: (world: World) => commit(world, () => world.git.revert()),
   poll: (world: World) => world.poll(some(world)),
+  changeAndRevert: (world: World) =>
+    soonReverted(
+      world,
+      () => world.specs.change(world.names, world.random(2) === 0),
+      () => world.specs.revert(),
+    ),
+  commitAndRevert: (world: World) =>
+    soonReverted(
+      world,
+      () => commit(world, () => world.git.change(world.names, world.random(2) === 0)),
+      () => world.git.revert(),
+    ),
+  busyRepository(world: World) {
+    for (let commits = 0; commits < 30; commits++) {
+      commit(world, () => world.git.change([]));
+      world.run(1 + world.random(10), 0);
+    }
+  },
   restart: (world: World) => world.controller.restart(world.random(2) === 0),
   approve: (world: World) => world.approve(),
   pause: (world: World) => world.controller.send({ verb: 'pause' }),
@@ -24,6 +42,12 @@ const EVENTS = {
 };
 
 const some = (world: World) => world.names.filter(() => world.random(2) === 0);
+
+function soonReverted(world: World, change: () => void, revert: () => void): void {
+  change();
+  world.run(world.random(2) === 0 ? world.random(30) : world.random(300), 0);
+  revert();
+}
 
 function commit(world: World, make: () => void): void {
   make();
@@ -74,6 +98,7 @@ function finish(world: World): void {
 export function play(world: World, script: readonly { event: keyof typeof EVENTS; steps: number }[]): void {
   world.run(world.random(2) === 0 ? 3000 : world.random(100));
   for (const { event, steps } of script) {
+    world.changePace();
     EVENTS[event](world);
     for (let step = 0; step < steps; step++) {
       world.run(1);

@@ -35,6 +35,7 @@ export class World {
   #passedAt = 0;
   #sent?: Versions;
   #editsLeft: string[] = [];
+  #paces: number[] = [];
 
   constructor(readonly setup: Setup) {
     this.#seed = setup.seed;
@@ -56,6 +57,11 @@ export class World {
     return (this.#seed >>> 8) % below;
   }
 
+  /** Races show when one actor is much slower than the others. A writer that cannot be asked must stay within `settle`. */
+  changePace(): void {
+    this.#paces = [0, 1, 2, 3].map(() => [1, 1, 6, 30][this.random(4)] ?? 1);
+  }
+
   /** An image updater's burst, last wave first. */
   editAll(): void {
     if (this.api.objects.size < this.names.length) return;
@@ -75,7 +81,10 @@ export class World {
   run(steps: number, idleMs = 60_000): void {
     for (let [taken, idle] = [0, 0]; taken < steps; taken++) {
       const bursts = [...this.#writerSteps(), ...(this.#editsLeft.length > 0 ? [() => this.#edit()] : [])];
-      const possible = [...bursts, ...this.argo.steps(), ...this.controller.steps(), ...this.#answerSteps()];
+      const actors = [bursts, this.argo.steps(), this.controller.steps(), this.#answerSteps()];
+      const possible = actors.flatMap((each, index) =>
+        Array.from({ length: this.#paces[index] ?? 1 }, () => each).flat(),
+      );
       if (possible.length === 0) {
         const wait = this.controller.wakeAt - this.#time;
         if (idle + wait > idleMs) return this.wait(Number.isFinite(wait) ? idleMs - idle : 0);
@@ -85,7 +94,7 @@ export class World {
       }
       possible[this.random(possible.length)]?.();
       // The writes of one burst are less than `settle` apart, by definition.
-      this.#time += this.random(bursts.length > 0 ? 20 : 150);
+      this.#time += this.random(bursts.length > 0 ? 10 : 150);
     }
   }
 
