@@ -18,38 +18,48 @@ interface Target {
   readonly destination: Destination;
 }
 
-const UNITS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const UNITS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1, us: 1e-3, µs: 1e-3, ns: 1e-6 };
+const DURATION_PART = /(\d+\.?\d*|\.\d+)(ms|us|µs|ns|h|m|s)/g;
 
-function isActive({ schedule = '', duration = '', timeZone }: SyncWindow, now: number): boolean {
-  const length = [...duration.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce(
-    (sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0),
-    0,
-  );
-  // Argo CD reads an unknown time zone as UTC.
-  const timezone = isTimeZone(timeZone) ? timeZone : 'UTC';
-  const start = new Cron(schedule.replaceAll('?', '*'), { timezone }).nextRun(new Date(now - length));
-  return !!start && start.getTime() <= now;
+/** Milliseconds in a duration as Go writes it, which has fractions and no days. */
+function lengthOf(duration: string): number {
+  if (duration !== '0' && (!duration || duration.replaceAll(DURATION_PART, ''))) throw new Error('not a duration');
+  const parts = [...duration.matchAll(DURATION_PART)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0);
 }
 
-function isTimeZone(timeZone: string | undefined): boolean {
+/** How far a time zone is ahead of UTC. Argo CD reads an unknown one as UTC. */
+function offsetOf(timeZone: string | undefined, now: number): number {
   try {
-    return !!timeZone && !!Intl.DateTimeFormat('en', { timeZone });
+    const text = Intl.DateTimeFormat('en', { timeZone: timeZone || 'UTC', timeZoneName: 'longOffset' }).format(now);
+    const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(text) ?? [];
+    return (sign === '+' ? 1 : -1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
   } catch {
-    return false;
+    return 0;
   }
+}
+
+function isActive({ schedule = '', duration = '', timeZone }: SyncWindow, now: number): boolean {
+  const [, timezone = 'UTC', fields] = /^(?:(?:CRON_)?TZ=(\S+) )?\s*((?:\S+\s+){4}\S+)\s*$/.exec(schedule) ?? [];
+  if (!fields) throw new Error('not a schedule of five fields');
+  // Argo CD applies the zone's present offset to the window's start too, even if the clocks have changed since.
+  const local = now + offsetOf(timeZone, now);
+  const cron = new Cron(fields.replaceAll('?', '*'), { timezone, sloppyRanges: true });
+  // For a date that never comes, Argo CD takes the window to have started long ago.
+  return (cron.nextRun(new Date(local - lengthOf(duration)))?.getTime() ?? 0) <= local;
 }
 
 function coverage({ applications, clusters, namespaces, andOperator }: SyncWindow): (target: Target) => boolean {
   const fields: [readonly string[] | undefined, (target: Target) => (string | undefined)[]][] = [
     [applications, ({ name }) => [name]],
-    [clusters, ({ destination }) => [destination.name, destination.server]],
+    [clusters, ({ destination }) => [destination.name, destination.server].filter(Boolean)],
     [namespaces, ({ destination }) => [destination.namespace]],
   ];
   // Argo CD's `*` also matches `/`, and nothing at all.
   const flatten = (text: string) => `_${text.replaceAll('/', '\u2215')}`;
   const tests = fields.flatMap(([patterns, valuesOf]) => {
     if (!patterns?.length) return [];
-    const matches = picomatch(patterns.map(flatten), { dot: true });
+    const matches = picomatch(patterns.map(flatten), { dot: true, posix: true, noextglob: true });
     return [(target: Target) => valuesOf(target).some((value) => matches(flatten(value ?? '')))];
   });
   return (target) => tests.length > 0 && tests[andOperator ? 'every' : 'some']((test) => test(target));

@@ -13,7 +13,8 @@ export function trackOf({ repoURL = '', chart, targetRevision }: Source): Track 
   const address = repoURL
     .toLowerCase()
     .replace(/^([a-z+]+:\/\/)?([^@/]*@)?/, '')
-    .replace(/:(\d+\/)?/, '/')
+    // Another port may be another server. If it is the same one, the two tracks still move together.
+    .replace(/:(22|80|443)(\/|$)|:(?!\d+(\/|$))\/?/, '/')
     .replace(/(\.git)?\/*$/, '');
   const ref = (targetRevision ?? '').replace(/^refs\/(heads|tags)\//, '') || 'HEAD';
   const repository = chart ?? address.slice(address.lastIndexOf('/') + 1);
@@ -21,7 +22,7 @@ export function trackOf({ repoURL = '', chart, targetRevision }: Source): Track 
 }
 
 /** `HEAD` and version ranges stand for other refs. */
-const isIndirect = (ref: string) => /^HEAD$|[*^~<>| ]|(^|\.)[xX](\.|$)/.test(ref);
+const isIndirect = (ref: string) => /^HEAD$|[*^~<>=|, ]|(^|\.)[xX](\.|$)/.test(ref);
 
 /** Whether one commit could move both tracks. */
 export function mayMoveTogether(a: Track, b: Track): boolean {
