@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { HOLD_ANNOTATION } from '../../api/names.js';
 import { Api, type Manifest } from '../../lab/api.js';
 import type { Lab } from '../../lab/attach.js';
 import { countByUser, readWrites, type WriteFilter } from '../../lab/audit.js';
@@ -40,6 +41,9 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
     // Apart from the manager that applies, as `kubectl patch` is from `kubectl apply`.
     return api.patch<Application>('Application', name, patch, { namespace, fieldManager: 'lab-patch' });
   }
+
+  const getRollout = (short?: string, namespace?: string) =>
+    api.get<WaveRollout>('WaveRollout', build.name(short), namespace);
 
   return {
     id,
@@ -97,8 +101,21 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
       }
     },
 
-    getRollout: (short?: string, namespace?: string) =>
-      api.get<WaveRollout>('WaveRollout', build.name(short), namespace),
+    getRollout,
+    /** Waits until a rollout's status has these fields. */
+    rolloutShows: (fields: object, short?: string, namespace?: string) =>
+      wait(async () => expect((await getRollout(short, namespace)).status).toMatchObject(fields)),
+    /** Waits until a rollout is Complete, and its last change is over. */
+    complete: (short?: string, namespace?: string) =>
+      wait(async () => {
+        const { phase, message, change } = (await getRollout(short, namespace)).status ?? {};
+        expect({ phase, change, message }).toMatchObject({ phase: 'Complete', change: undefined });
+      }),
+    /** Waits until a change to the spec of each of these members is held. */
+    async held(...shorts: string[]): Promise<void> {
+      for (const short of shorts)
+        await wait(async () => expect((await app(short)).metadata.annotations?.[HOLD_ANNOTATION]).toBeDefined());
+    },
 
     /** The Events of an Application or rollout, Argo CD's included. With no name, those of the test's rollout. */
     events(short?: string): Promise<KubeEvent[]> {
