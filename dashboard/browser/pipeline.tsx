@@ -1,9 +1,8 @@
-import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { WaveStatus } from '../../api/rollout-status.js';
 import type { MemberRow, MemberState } from '../protocol.js';
 import type { Rollout } from './live.js';
-import { Ago, Badge, count, Countdown, Message, words } from './text.js';
+import { Age, Badge, count, Countdown, Message, words } from './text.js';
 
 /** In the order in which members are listed: what needs a look comes first. */
 const RANKS: Record<MemberState, number> = {
@@ -73,12 +72,17 @@ function Tally({ rows }: { rows: readonly MemberRow[] }) {
   );
 }
 
-function Gates({ soakEndsAt, checks = [], approval }: WaveStatus) {
+function Gates({ soakEndsAt, checks = [], approval, pending }: WaveStatus) {
   return (
     <ul class="gates">
-      {approval && (
+      {pending && (
+        <li data-tone="NeedsApproval">
+          <b>Approval</b> is needed
+        </li>
+      )}
+      {approval && !pending && (
         <li data-tone="Passed">
-          <b>Approved</b> by {approval.by}, <Ago time={approval.at} />
+          <b>Approved</b> by {approval.by}, <Age time={approval.at} /> ago
         </li>
       )}
       {soakEndsAt && (
@@ -98,52 +102,49 @@ function Gates({ soakEndsAt, checks = [], approval }: WaveStatus) {
   );
 }
 
-function Card(props: { name: string; phase: string; current?: boolean; children: ComponentChildren }) {
-  const { name, phase, current, children } = props;
-  return (
-    <li class="wave" aria-label={name} aria-current={current ? 'step' : undefined} data-tone={phase}>
-      <header>
-        <h3>{name}</h3>
-        <Badge name={phase} />
-      </header>
-      {children}
-    </li>
-  );
-}
-
 /** A rollout's waves in order. With `listing`, each also gives its reason and its members. */
 export function Pipeline({ rollout: { view, members }, listing }: { rollout: Rollout; listing?: Listing }) {
   const { waves = [], wave: current } = view.status;
   const byWave = useMemo(() => {
     const groups = new Map<string | undefined, MemberRow[]>(waves.map(({ name }) => [name, []]));
-    groups.set(undefined, []);
-    for (const row of members.values()) (groups.get(row.wave) ?? groups.get(undefined))?.push(row);
+    for (const row of members.values()) {
+      if (groups.has(row.wave)) groups.get(row.wave)?.push(row);
+      else groups.set(row.wave, [row]);
+    }
     return groups;
   }, [view, members]);
-  const unplaced = byWave.get(undefined) ?? [];
+  const names = [...byWave.keys()].sort((a, b) => Number(a === undefined) - Number(b === undefined));
   return (
     <ol class="pipeline" aria-label="Waves">
-      {waves.map((wave) => {
-        const rows = byWave.get(wave.name) ?? [];
+      {names.map((name) => {
+        const rows = byWave.get(name) ?? [];
+        // A wave has no status until Wavegate has seen it.
+        const wave = waves.find((each) => each.name === name);
+        const phase = name === undefined ? 'Unplaced' : (wave?.phase ?? 'New');
+        const title = name ?? 'In no wave';
         return (
-          <Card key={wave.name} name={wave.name} phase={wave.phase} current={wave.name === current}>
+          <li
+            key={title}
+            class="wave"
+            aria-label={title}
+            aria-current={wave && name === current ? 'step' : undefined}
+            data-tone={phase}
+          >
+            <header>
+              <h3>{title}</h3>
+              <Badge name={phase} />
+            </header>
             <Tally rows={rows} />
-            <Gates {...wave} />
-            {listing && wave.message && (
+            {wave && <Gates {...wave} />}
+            {listing && wave?.message && (
               <p class="waits">
                 <Message text={wave.message} />
               </p>
             )}
             {listing && <Members rows={rows} {...listing} />}
-          </Card>
+          </li>
         );
       })}
-      {unplaced.length > 0 && (
-        <Card key="in no wave" name="In no wave" phase="Unplaced">
-          <Tally rows={unplaced} />
-          {listing && <Members rows={unplaced} {...listing} />}
-        </Card>
-      )}
     </ol>
   );
 }

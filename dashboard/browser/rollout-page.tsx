@@ -7,7 +7,7 @@ import { ApprovalDialog, MemberDialog } from './held.js';
 import type { Live, Rollout } from './live.js';
 import { Pipeline, STATES } from './pipeline.js';
 import { Phase, Summary } from './summary.js';
-import { Ago, Message, words } from './text.js';
+import { Age, Message, words } from './text.js';
 
 /** The dialog that is open. An action is kept as it was when chosen, so that what is confirmed is what was read. */
 type Open = { member: string } | { wave: string; attempt: number } | { action: Action };
@@ -20,7 +20,9 @@ function Events({ events, problem }: { events: readonly EventRow[]; problem?: st
       <ol>
         {events.map(({ id, at, warning, reason, message }) => (
           <li key={id}>
-            <Ago time={at} />
+            <span class="muted">
+              <Age time={at} /> ago
+            </span>
             <b class={warning ? 'problem' : undefined}>{words(reason)}</b>
             <span>
               <Message text={message} />

@@ -1,5 +1,5 @@
 import type { RolloutView } from '../protocol.js';
-import { Ago, Badge, Message } from './text.js';
+import { Age, Badge, Message } from './text.js';
 
 export function phaseOf({ exists, status }: RolloutView): string {
   if (!exists) return 'Missing';
@@ -15,7 +15,7 @@ export function Summary({ view: { exists, observed, status } }: { view: RolloutV
       <Message text={status.message} />
       {status.since && (
         <span class="muted">
-          {' · '}since <Ago time={status.since} />
+          {' · '}for <Age time={status.since} />
         </span>
       )}
       {exists && !observed && <span class="problem"> Wavegate has not yet looked at the present spec.</span>}

@@ -44,10 +44,10 @@ function span(milliseconds: number, units: number): string {
   return parts.slice(0, units).join(' ');
 }
 
-export function Ago({ time }: { time: string }) {
+export function Age({ time }: { time: string }) {
   return (
     <time dateTime={time} title={new Date(time).toLocaleString()}>
-      {span(useNow() - Date.parse(time), 1)} ago
+      {span(useNow() - Date.parse(time), 1)}
     </time>
   );
 }

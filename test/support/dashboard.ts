@@ -16,7 +16,10 @@ export async function startDashboard(kubeconfig: string, ...flags: string[]) {
     closed.then(([code]) => Promise.reject(new Error(`exit ${code}: ${stderr}`))),
   ])) as [string];
   const { origin, port, hash } = new URL(link);
-  const stop = async () => void (child.kill(), await closed);
+  const stop = async () => {
+    child.kill();
+    await closed;
+  };
   return { link, origin, port, token: hash.replace('#token=', ''), stderr: () => stderr, stop };
 }
 
@@ -46,7 +49,7 @@ export function partsOf(page: Page) {
     button,
     wave: (name: string) => page.getByRole('listitem', { name, exact: true }),
     /** Clicks an action, and then confirms it. */
-    async steer(label: string): Promise<void> {
+    steer: async (label: string) => {
       await button(label).click();
       await dialog.getByRole('button', { name: label }).click();
       await dialog.waitFor({ state: 'detached' });
