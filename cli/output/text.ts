@@ -4,15 +4,14 @@ export type Style = Extract<Parameters<typeof styleText>[0], string>;
 /** Makes text from the cluster safe to print, and colours it if the stream takes colour. */
 export type Paint = (text: string, style?: Style) => string;
 
-/** One line that shows as it reads: control characters and those that reorder text are spelt out. */
-export function plain(text: string): string {
-  return text
-    .replaceAll(/\r?\n|\t/g, ' ')
-    .replaceAll(
-      /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
-}
+/** Characters that a terminal obeys, or that reorder the text around them. */
+export const CONTROLS = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+export const spellOut = (text: string): string =>
+  text.replaceAll(CONTROLS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** One line that shows as it reads. */
+export const plain = (text: string): string => spellOut(text.replaceAll(/\r?\n|\t/g, ' '));
 
 export const coloured: Paint = (text, style) =>
   style && text ? styleText(style, plain(text), { validateStream: false }) : plain(text);
