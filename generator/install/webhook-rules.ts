@@ -44,7 +44,11 @@ const BRINGS_NO_COMMIT = all(
     all(
       `${revisions(OPERATION)}==${revisions(`${LAST}.?syncResult`)}`,
       `!${LAST}.?operation.?sync.?dryRun.orValue(false)`,
-      any(isAutomated(`${LAST}.?operation`), `!${LAST}.?operation.?sync.?resources.hasValue()`),
+      any(
+        // Argo CD merges a sync started with kubectl into the last one's state, which leaves it marked as automated.
+        all(isAutomated(`${LAST}.?operation`), `!${LAST}.?operation.?initiatedBy.?username.hasValue()`),
+        `!${LAST}.?operation.?sync.?resources.hasValue()`,
+      ),
       `!${LAST}.?operation.?info.orValue([]).exists(i,i.name=='${ROLLBACK_INFO}')`,
     ),
   ),
@@ -112,6 +116,7 @@ export function webhookRules() {
     { ...rule('gate', 'Fail', ['CREATE', 'UPDATE'], GATED)(members), objectSelector },
     // Ordered deletion must never keep a namespace from being deleted.
     { ...rule('delete', 'Ignore', ['DELETE'])(members), objectSelector },
+    rule('delete-rollout', 'Ignore', ['DELETE'])(rollouts),
     // A pause is safe unsigned, so it can be given while the webhook is down.
     rule('pause', 'Ignore', ['UPDATE'], newCommand(IS_PAUSE))(rollouts),
     rule('steer', 'Fail', ['CREATE', 'UPDATE'], newCommand(`!(${IS_PAUSE})`))(rollouts),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, valueAt } from './edits.js';
 import { admitMemberWrite } from './member-write.js';
 import { Refusal } from './refusal.js';
@@ -16,7 +17,7 @@ const SECTIONS = [['spec'], ['operation'], ['status'], ANNOTATIONS, ['metadata',
 function patchBetween(written: unknown, stored: unknown): PatchOperation[] {
   return SECTIONS.flatMap((section): PatchOperation[] => {
     const [path, value] = [`/${section.join('/')}`, valueAt(stored, section)];
-    if (value === valueAt(written, section)) return [];
+    if (isDeepStrictEqual(value, valueAt(written, section))) return [];
     return [value === undefined ? { op: 'remove', path } : { op: 'add', path, value }];
   });
 }

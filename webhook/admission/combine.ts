@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { PRESENCE_FIELDS } from '../../api/spec-equality.js';
 import type { Application, Spec } from '../argo/application.js';
 import { canonical, sameMeaning } from '../argo/spec.js';
-import { diff, overlap, pathText, sameItems, startsWith, valueAt, type Edit } from './edits.js';
-import type { Ownership, Part } from './record.js';
-import { cures, Refusal } from './refusal.js';
+import { diff, overlapsIn, pathText, sameItems, startsWith, touches, valueAt, type Edit } from './edits.js';
+import { withoutFields } from './managed-fields.js';
+import { activeParts, editsOf, withParts, type Ownership, type Part } from './record.js';
+import { commandFor, cures, Refusal } from './refusal.js';
 import type { Writer } from './writer.js';
 
 export interface Write {
@@ -12,12 +14,20 @@ export interface Write {
   readonly ownership: readonly Ownership[];
 }
 
-const includes = <T>(list: readonly T[], item: T) => list.some((each) => isDeepStrictEqual(each, item));
-
 /** Tells the edits that mean something to Argo CD from empty fields coming and going. */
 function meaningIn(live: Spec, spec: Spec): (edit: Edit) => boolean {
   const [before, after] = [canonical(live), canonical(spec)];
-  return ({ path }) => !isDeepStrictEqual(valueAt(before, path), valueAt(after, path));
+  const appears = (path: Edit['path']) => valueAt(before, path) === undefined && valueAt(after, path) !== undefined;
+  return ({ path }) =>
+    !isDeepStrictEqual(valueAt(before, path), valueAt(after, path)) ||
+    // The only field of `automated: {prune: false}` is empty, yet it switches auto-sync on.
+    path.some((key, index) => PRESENCE_FIELDS.includes(String(key)) && appears(path.slice(0, index + 1)));
+}
+
+/** Tests whether an edit is one that a part already has. */
+function repeats(part: Part | undefined): (edit: Edit) => boolean {
+  const overlaps = overlapsIn(part?.edits ?? []);
+  return (edit) => overlaps(edit).some((held) => isDeepStrictEqual(held, edit));
 }
 
 /**
@@ -35,19 +45,39 @@ function supersedes(edit: Edit, held: Edit, live: Spec): boolean {
   return sameItems(value, heldValue) && value.every((item, at) => sameMeaning(item, heldValue[at]) || !isLive(item));
 }
 
-function refuseUnsafe(live: Application, writer: Writer, edits: readonly Edit[], beneath: readonly Part[]): void {
-  const held = beneath.flatMap((part) => part.edits);
+function refuseUnsafe(live: Application, writer: Writer, edits: readonly Edit[], held: readonly Edit[]): void {
   // Argo CD checked this writer's rights against the live project, and not against the one that the edit would reach.
   if (held.some(({ path }) => path[0] === 'project')) {
     throw new Refusal(`a change of spec.project is held, and no edit can be added to it. ${cures(live)}`);
   }
-  if (writer.declarative) return;
+  if (writer.declarative && !writer.blind) return;
+  const overlaps = overlapsIn(held);
   for (const edit of edits) {
-    const clash = held.find((each) => overlap(edit, each) && !supersedes(edit, each, live.spec));
+    const clash = overlaps(edit).find((each) => !supersedes(edit, each, live.spec));
     if (!clash) continue;
     const field = pathText(clash.path.length < edit.path.length ? clash.path : edit.path);
     throw new Refusal(`another change to ${field} is held, and this edit was made without it. ${cures(live)}`);
   }
+}
+
+/** Helm's patch leaves a held field at its live value both to keep the held change and to take it back. */
+function refuseAmbiguous(live: Application, own: Part, edits: readonly Edit[]): void {
+  const overlaps = overlapsIn(edits);
+  const replaced = (held: Edit) => overlaps(held).some(({ path }) => startsWith(held.path, path));
+  if (own.edits.filter(meaningIn(live.spec, withParts(live.spec, [own]))).every(replaced)) return;
+  throw new Refusal(
+    'an earlier Helm change is held, and without server-side apply Helm does not say whether this write keeps it. ' +
+      `It will still be delivered: to roll it back, run ${commandFor(live, 'discard', 'rollout')} first. ` +
+      `To keep it, wait for its release or run ${commandFor(live, 'promote')}. Helm 4 has no such limit.`,
+  );
+}
+
+/** A part without the edits that a later write overrides, and without its claim to their fields. */
+export function without(part: Part, overridden: (edit: Edit) => boolean): Part {
+  const dropped = new Set(part.edits.filter(overridden));
+  if (dropped.size === 0) return part;
+  const edits = part.edits.filter((edit) => !dropped.has(edit));
+  return { ...part, edits, ownership: withoutFields(part.ownership, [...dropped], edits) };
 }
 
 /** The parts of a hold record once a write has joined them. */
@@ -55,48 +85,33 @@ export function combine(live: Application, parts: readonly Part[], { writer, spe
   const all = diff(live.spec, spec);
   const edits = all.filter(meaningIn(live.spec, spec));
   const own = parts.find((part) => part.writer === writer.name);
-  if (writer.blind && parts.some((part) => !part.discarded)) {
-    throw new Refusal(
-      'a change is held, and Helm without server-side apply cannot see it, so this write could lose it or ship it ' +
-        `after a rollback. ${cures(live)} Helm 4 with server-side apply has no such limit.`,
-    );
-  }
-  const resent =
-    !!own &&
-    edits.length > 0 &&
-    isDeepStrictEqual(
-      own.edits.filter((edit) => includes(edits, edit)),
-      edits,
-    );
-  const sameAgain = resent && own.edits.every((edit) => includes(all, edit));
-  if (own?.discarded && sameAgain) return [...parts];
-  if (edits.length === 0 && !writer.declarative) return [...parts];
+  const isRepeat = repeats(own);
+  const resent = edits.length > 0 && edits.every(isRepeat);
+  if (!writer.declarative && (edits.length === 0 || resent)) return [...parts];
+  if (own?.discarded && edits.length > 0 && sameMeaning(withParts(live.spec, [own]), spec)) return [...parts];
+  if (writer.blind && own && !own.discarded) refuseAmbiguous(live, own, edits);
 
   const replacesOwn = writer.declarative || own?.discarded;
-  const standing = parts
-    .filter((part) => part !== own || !replacesOwn)
-    .map((part) =>
-      part.discarded ? part : { ...part, edits: part.edits.filter(({ path }) => !writer.declares(path)) },
-    );
-  const active = standing.filter((part) => !part.discarded);
-  if (edits.length > 0 && !resent) refuseUnsafe(live, writer, edits, active);
-
-  const others = standing.map((part) =>
-    part.discarded ? part : { ...part, edits: part.edits.filter((held) => !edits.some((edit) => overlap(edit, held))) },
+  const discarded = parts.filter((part) => part.discarded && part !== own);
+  const standing = activeParts({ parts: parts.filter((part) => part !== own || !replacesOwn) }).map((part) =>
+    without(part, ({ path }) => writer.declares(path)),
   );
-  const heldEdits = others.flatMap((part) => (part.discarded ? [] : part.edits));
+  if (edits.length > 0 && !(resent && !own?.discarded)) refuseUnsafe(live, writer, edits, editsOf(standing));
+
+  const overridden = touches(edits);
+  const kept = standing.map((part) => without(part, overridden));
+  const earlier = kept.find((part) => part.writer === writer.name);
   // Empty fields are delivered as written, unless one would undo a held edit.
-  const added = all.filter((edit) => edits.includes(edit) || !heldEdits.some((held) => overlap(edit, held)));
-  const earlier = others.find((part) => part.writer === writer.name);
-  const revives = (own?.discarded ?? own?.revives) && own.edits.some((edit) => includes(edits, edit));
+  const undoes = touches(editsOf(kept));
+  const revives = (own?.discarded ?? own?.revives) && edits.some(isRepeat);
   const part: Part = {
     writer: writer.name,
     byOwner: writer.byOwner || undefined,
-    edits: [...(earlier?.edits ?? []), ...added].sort((a, b) => (pathText(a.path) < pathText(b.path) ? -1 : 1)),
-    ownership: [...(earlier?.ownership.filter((each) => !includes(ownership, each)) ?? []), ...ownership],
+    edits: edits.length > 0 ? [...(earlier?.edits ?? []), ...all.filter((edit) => !undoes(edit))] : [],
+    ownership: [...(earlier?.ownership ?? []), ...ownership],
     revives: revives || undefined,
   };
-  return [...others.filter((each) => each !== earlier && each.edits.length > 0), ...(edits.length ? [part] : [])].sort(
-    (a, b) => (a.writer < b.writer ? -1 : 1),
-  );
+  return [...discarded, ...kept.filter((each) => each !== earlier), part]
+    .filter((each) => each.edits.length > 0)
+    .sort((a, b) => (a.writer < b.writer ? -1 : 1));
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { HOLD_ANNOTATION, NAME, REQUEST_ANNOTATION } from '../../api/names.js';
 import type { Application, FieldSet, ManagedFieldsEntry } from '../argo/application.js';
-import { applyEdits, valueAt, type Path } from './edits.js';
+import { applyEdits, atomOf, touches, valueAt, type Edit, type Path } from './edits.js';
 import type { Ownership } from './record.js';
 
 // A server-side apply removes only fields that its manager owns. So while a spec is held, ownership of the spec must
@@ -9,13 +9,17 @@ import type { Ownership } from './record.js';
 
 const SPEC = 'f:spec';
 const annotationField = (key: string) => ['f:metadata', 'f:annotations', `f:${key}`];
-const HOLD_FIELD = annotationField(HOLD_ANNOTATION);
+const HOLD_FIELD = setOf([annotationField(HOLD_ANNOTATION)]);
+const REQUEST_FIELD = setOf([annotationField(REQUEST_ANNOTATION)]);
+const fieldOf = (path: Path) => atomOf(path).map((key) => `f:${key}`);
 
 type Entries = readonly ManagedFieldsEntry[];
 type Identity = Pick<ManagedFieldsEntry, 'manager' | 'operation'>;
 
 const entriesOf = (app: Application): Entries => app.metadata.managedFields ?? [];
 const isEmpty = (fields: FieldSet | undefined) => Object.keys(fields ?? {}).length === 0;
+
+const isChange = ({ gained, lost }: Ownership) => gained.length + lost.length > 0;
 
 function find(entries: Entries, { manager, operation }: Identity): ManagedFieldsEntry | undefined {
   return entries.find((entry) => entry.manager === manager && entry.operation === operation);
@@ -38,16 +42,27 @@ function beyond(fields: FieldSet | undefined, others: FieldSet | undefined, path
   });
 }
 
-function add(fields: FieldSet, path: Path): FieldSet {
-  return valueAt(fields, path) ? fields : applyEdits(fields, [{ path, value: {} }]);
+function setOf(paths: readonly Path[]): FieldSet {
+  return applyEdits<FieldSet>(
+    {},
+    paths.map((path) => ({ path, value: {} })),
+  );
 }
 
-/** Removes a field, and each parent that this empties, since an empty set claims the parent itself. */
-function remove(fields: FieldSet, path: Path): FieldSet {
-  if (path.length === 0 || !valueAt(fields, path)) return fields;
-  const rest = applyEdits(fields, [{ path }]);
-  const parent = path.slice(0, -1);
-  return isEmpty(valueAt(rest, parent) as FieldSet) ? remove(rest, parent) : rest;
+function plus(fields: FieldSet, more: FieldSet): FieldSet {
+  const merged = Object.entries(more).map(([key, inner]) => [key, plus(fields[key] ?? {}, inner)] as const);
+  return { ...fields, ...Object.fromEntries(merged) };
+}
+
+/** Removes fields, and each parent that this empties, since an empty set claims the parent itself. */
+function minus(fields: FieldSet, less: FieldSet): FieldSet {
+  const kept = Object.entries(fields).flatMap(([key, inner]): [string, FieldSet][] => {
+    const removed = less[key];
+    if (!removed || (isEmpty(inner) && !isEmpty(removed))) return [[key, inner]];
+    const rest = isEmpty(removed) ? {} : minus(inner, removed);
+    return isEmpty(rest) ? [] : [[key, rest]];
+  });
+  return Object.fromEntries(kept);
 }
 
 function withEntries(app: Application, entries: Entries): Application {
@@ -65,12 +80,27 @@ export function isServerSideApply(live: Application, next: Application, manager:
 
 /** Whether a manager's server-side apply sets the field of the spec at this path. */
 export function appliesField(app: Application, manager: string | undefined, path: Path): boolean {
-  const list = path.findIndex((key) => typeof key === 'number');
-  const field = [SPEC, ...(list < 0 ? path : path.slice(0, list)).map((key) => `f:${key}`)];
-  return !!valueAt(find(entriesOf(app), { manager, operation: 'Apply' })?.fieldsV1, field);
+  return !!valueAt(find(entriesOf(app), { manager, operation: 'Apply' })?.fieldsV1, [SPEC, ...fieldOf(path)]);
 }
 
 export const hasApplier = (app: Application): boolean => entriesOf(app).some(({ operation }) => operation === 'Apply');
+
+/** Changes of ownership, without those that only the dropped edits brought about. */
+export function withoutFields(
+  changes: readonly Ownership[],
+  dropped: readonly Edit[],
+  kept: readonly Edit[],
+): Ownership[] {
+  const among = (edits: readonly Edit[]) => touches(edits.map(({ path }) => ({ path: fieldOf(path) })));
+  const [isDropped, isKept] = [among(dropped), among(kept)];
+  const stays = (field: string[]) => {
+    const path = field.filter((key) => key !== '.');
+    return isKept({ path }) || !isDropped({ path });
+  };
+  return changes
+    .map((change) => ({ ...change, gained: change.gained.filter(stays), lost: change.lost.filter(stays) }))
+    .filter(isChange);
+}
 
 /** How a write changes the ownership of the spec. */
 export function ownershipChanges(live: Application, next: Application): Ownership[] {
@@ -80,7 +110,7 @@ export function ownershipChanges(live: Application, next: Application): Ownershi
       const after = find(entriesOf(next), { manager, operation })?.fieldsV1?.[SPEC];
       return { manager, operation, gained: beyond(after, before), lost: beyond(before, after) };
     })
-    .filter(({ gained, lost }) => gained.length + lost.length > 0)
+    .filter(isChange)
     .sort((a, b) => (`${a.manager} ${a.operation}` < `${b.manager} ${b.operation}` ? -1 : 1));
 }
 
@@ -101,21 +131,24 @@ export function withOwnership(app: Application, changes: readonly Ownership[]): 
     const blank = blankEntry({ manager, operation });
     entries = union(entries, [blank]).map((entry) => {
       if (!find([entry], blank)) return entry;
-      const reduced = lost.reduce((fields, path) => remove(fields, [SPEC, ...path]), entry.fieldsV1 ?? {});
-      return { ...entry, fieldsV1: gained.reduce((fields, path) => add(fields, [SPEC, ...path]), reduced) };
+      const within = (paths: string[][]) => setOf(paths.map((path) => [SPEC, ...path]));
+      return { ...entry, fieldsV1: plus(minus(entry.fieldsV1 ?? {}, within(lost)), within(gained)) };
     });
   }
   return withEntries(app, entries);
 }
 
-/** The object with its appliers owning the hold annotation if it has one, and nobody owning it otherwise. */
-export function withHoldOwnership(app: Application, live: Application, changes: readonly Ownership[]): Application {
+/**
+ * The object with its appliers owning the hold annotation if it has one, and nobody owning it otherwise.
+ * `awaited` are managers that count as appliers although they own none of the live spec.
+ */
+export function withHoldOwnership(app: Application, live: Application, awaited: readonly string[]): Application {
   const held = app.metadata.annotations?.[HOLD_ANNOTATION] !== undefined;
-  const appliers = changes.filter(({ operation }) => operation === 'Apply');
-  const entries = union(entriesOf(app), appliers.map(blankEntry)).map((entry) => {
+  const appliers = awaited.map((manager) => blankEntry({ manager, operation: 'Apply' }));
+  const entries = union(entriesOf(app), appliers).map((entry) => {
     const owns = held && entry.operation === 'Apply' && (entry.fieldsV1?.[SPEC] ?? find(appliers, entry));
-    let fieldsV1 = (owns ? add : remove)(entry.fieldsV1 ?? {}, HOLD_FIELD);
-    if (entry.manager === NAME) fieldsV1 = remove(fieldsV1, annotationField(REQUEST_ANNOTATION));
+    let fieldsV1 = (owns ? plus : minus)(entry.fieldsV1 ?? {}, HOLD_FIELD);
+    if (entry.manager === NAME) fieldsV1 = minus(fieldsV1, REQUEST_FIELD);
     // Keeping an unchanged entry's time is what lets the API server see that a repeated write changes nothing.
     const before = find(entriesOf(live), entry);
     return before && isDeepStrictEqual(before.fieldsV1, fieldsV1) ? before : { ...entry, fieldsV1 };

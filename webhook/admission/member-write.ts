@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { HOLD_ANNOTATION, REQUEST_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { annotate, REFRESH_ANNOTATION, type Application, type Operation } from '../argo/application.js';
-import { autoSyncs, revisionsOf, sameMeaning } from '../argo/spec.js';
+import { autoSyncs, revisionsOf, sameMeaning, sameRevisions, sourcesOf } from '../argo/spec.js';
 import { bringsNoCommit, isAutomated } from '../argo/syncs.js';
 import { hold, withAutoSyncOff } from './hold.js';
 import { gated, startedOperation } from './operation.js';
@@ -9,7 +9,7 @@ import { activeParts, readRecord, type Reading } from './record.js';
 import { commandFor, cures, Refusal } from './refusal.js';
 import { carryOut, forget, type Request } from './request.js';
 import type { AdmissionRequest, AdmissionResponse, Notice } from './review.js';
-import { writerOf } from './writer.js';
+import { isSet, writerOf } from './writer.js';
 
 /** The object to store, and what to tell the writer and the object's Events. */
 export interface Verdict {
@@ -44,11 +44,13 @@ function leave(live: Application, next: Application, { record, corrupt }: Readin
   return record ? forget(next, live) : next;
 }
 
-/** A replace erases the status, and with it the record of what the member was last synced to. */
-function withLiveState(live: Application, next: Application): Application {
-  if (next.status || !live.status) return next;
-  const refresh = annotationOf(live, REFRESH_ANNOTATION);
-  const kept = { ...next, status: live.status, operation: next.operation ?? live.operation };
+/** Puts back what Argo CD keeps on a member, and a writer removed without meaning to. */
+function withLiveState(live: Application, next: Application, user: string | undefined): Application {
+  // A replace erases the status, and with it the record of what the member was last synced to.
+  const replaced = !next.status && !!live.status;
+  const kept = replaced ? { ...next, status: live.status, operation: next.operation ?? live.operation } : next;
+  // A set that has not seen the refresh yet removes all annotations to remove the hold.
+  const refresh = (replaced || isSet(user)) && annotationOf(live, REFRESH_ANNOTATION);
   return refresh ? annotate(kept, { [REFRESH_ANNOTATION]: refresh }) : kept;
 }
 
@@ -85,7 +87,9 @@ function reportManualSync(verdict: Verdict, live: Application, operation: Operat
   if (!operation.sync || operation.sync.dryRun) return;
   const who = operation.initiatedBy?.username ? ` by ${operation.initiatedBy.username}` : '';
   const revisions = revisionsOf(operation.sync);
-  if (revisions.length > 0 ? !bringsNoCommit(live, revisions) : holdsCommit(live)) {
+  const refs = sourcesOf(live.spec).map(({ targetRevision }) => targetRevision ?? '');
+  const resolved = revisions.length > 0 && !sameRevisions(revisions, refs);
+  if (resolved ? !bringsNoCommit(live, revisions) : holdsCommit(live)) {
     report(verdict, 'Bypassed', `A manual sync${who} deploys a revision that Wavegate has not released.`);
   }
   if (activeParts(record).length > 0) {
@@ -103,7 +107,12 @@ function gateOperation(verdict: Verdict, live: Application | undefined, reading:
   const operation = startedOperation(live, next);
   if (!operation) return;
   if (!isAutomated(operation)) {
-    if (live) reportManualSync(verdict, live, operation, reading);
+    if (!live) return;
+    reportManualSync(verdict, live, operation, reading);
+    // kubectl leaves the last operation's state for Argo CD to merge this one's into, where it would pass for automated.
+    if (!live.operation && next.status?.operationState) {
+      verdict.app = { ...next, status: { ...next.status, operationState: undefined } };
+    }
   } else if (live && bringsNoCommit(live, revisionsOf(operation.sync))) {
     verdict.app = { ...next, operation: gated(operation, live) };
   } else {
@@ -115,6 +124,11 @@ function gateOperation(verdict: Verdict, live: Application | undefined, reading:
   }
 }
 
+/** Admission runs before the API server compares versions. A refusal or an Event would then be about a write that never lands. */
+function willConflict(live: Application | undefined, { metadata: { resourceVersion } }: Application): boolean {
+  return !!live && /^[1-9]\d*$/.test(resourceVersion) && resourceVersion !== live.metadata.resourceVersion;
+}
+
 /** Decides on a write to an Application that is a member before it, after it, or both. */
 export function admitMemberWrite(request: AdmissionRequest, fromController: boolean): Verdict {
   const written = request.object as Application;
@@ -122,13 +136,11 @@ export function admitMemberWrite(request: AdmissionRequest, fromController: bool
   const verdict: Verdict = { app: written, outcome: 'passed', warnings: [], notices: [] };
   const wasMember = rolloutOf(live) !== undefined;
   const isMember = rolloutOf(written) !== undefined;
-  if (!wasMember && !isMember) return verdict;
+  if ((!wasMember && !isMember) || willConflict(live, written)) return verdict;
 
   const asked = annotationOf(written, REQUEST_ANNOTATION);
   if (asked !== undefined) {
-    // A request against another version is about to be answered with a conflict.
-    const current = live && written.metadata.resourceVersion === live.metadata.resourceVersion;
-    if (current && wasMember && fromController && asked !== annotationOf(live, REQUEST_ANNOTATION)) {
+    if (live && wasMember && fromController && asked !== annotationOf(live, REQUEST_ANNOTATION)) {
       const app = carryOut(annotate(live, { [REQUEST_ANNOTATION]: undefined }), JSON.parse(asked) as Request);
       return { ...verdict, app, outcome: 'released' };
     }
@@ -147,7 +159,7 @@ export function admitMemberWrite(request: AdmissionRequest, fromController: bool
   }
 
   const reading = live && wasMember ? readRecord(live) : {};
-  if (live) verdict.app = withLiveState(live, verdict.app);
+  if (live) verdict.app = withLiveState(live, verdict.app, request.userInfo.username);
   if (live && !isMember) {
     if (!live.metadata.deletionTimestamp) verdict.app = leave(live, verdict.app, reading);
     return verdict;

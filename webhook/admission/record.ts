@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { HOLD_ANNOTATION } from '../../api/names.js';
 import type { Application, Spec } from '../argo/application.js';
-import { pack, unpack } from '../argo/packing.js';
+import { MAX_UNPACKED_BYTES, pack, unpack } from '../argo/packing.js';
 import { autoSyncs, canonicalText, digestOf } from '../argo/spec.js';
 import { applyEdits, startsWith, type Edit } from './edits.js';
+import { Refusal } from './refusal.js';
 
 /** The version of the hold record's format. A release reads every version up to its own. */
 const FORMAT = 'v1';
@@ -56,12 +57,9 @@ export interface Reading {
 export const activeParts = (held: Change | undefined): Part[] =>
   held?.parts.filter(({ discarded }) => !discarded) ?? [];
 
-export function withParts(spec: Spec, parts: readonly Part[]): Spec {
-  return applyEdits(
-    spec,
-    parts.flatMap(({ edits }) => edits),
-  );
-}
+export const editsOf = (parts: readonly Part[]): Edit[] => parts.flatMap(({ edits }) => edits);
+
+export const withParts = (spec: Spec, parts: readonly Part[]): Spec => applyEdits(spec, editsOf(parts));
 
 /** The live spec that a record's edits are relative to. Auto-sync can be switched off under a held change. */
 const baseOf = (spec: Spec) => canonicalText(applyEdits(spec, [{ path: AUTOMATED }]));
@@ -81,10 +79,29 @@ export function withoutAutoSyncEdits(held: HoldRecord): HoldRecord {
   return { ...strip(held), pinned: held.pinned && strip(held.pinned) };
 }
 
+/** Refuses a record that could not be read back. Each edit repeats its path, so a record can far outgrow its write. */
+function refuseOversized(held: HoldRecord): void {
+  const refuseAbove = (bytes: number) => {
+    if (bytes <= MAX_UNPACKED_BYTES) return;
+    throw new Refusal(
+      `the change is too large to hold: its record would take over ${MAX_UNPACKED_BYTES / 1024 / 1024} MiB. ` +
+        'Make it in smaller steps, or move inline values to a file in Git.',
+    );
+  };
+  let length = 0;
+  const text = JSON.stringify(held, (_key, value: unknown) => {
+    refuseAbove((length += typeof value === 'string' ? value.length : 1));
+    return value;
+  });
+  refuseAbove(Buffer.byteLength(text));
+}
+
 /** The annotation's value. It depends on nothing but its arguments, so a write that is sent again changes nothing. */
 export function encodeRecord(held: HoldRecord, app: Application): string {
   const base = baseOf(app.spec);
-  return `${FORMAT}.${sealOf(app, base)}.${pack(record.parse({ ...held, autoSync: autoSyncs(app.spec) }), base)}`;
+  const stored = { ...held, autoSync: autoSyncs(app.spec) };
+  refuseOversized(stored);
+  return `${FORMAT}.${sealOf(app, base)}.${pack(record.parse(stored), base)}`;
 }
 
 export function readRecord(app: Application): Reading {
@@ -97,8 +114,6 @@ export function readRecord(app: Application): Reading {
   if (seal !== sealOf(app, base)) return { corrupt: 'it was made for another object or another live spec' };
   try {
     const { autoSync, ...held } = record.parse(unpack(packed, base));
-    // Edits that do not fit the spec throw here, and not at release.
-    withParts(app.spec, held.parts);
     return { record: autoSync && !autoSyncs(app.spec) ? withoutAutoSyncEdits(held) : held };
   } catch {
     return { corrupt: 'it is damaged or too large' };

@@ -4,10 +4,11 @@ import type { Application } from '../argo/application.js';
 /** A write that cannot be held safely. The message names the cause and the cure. */
 export class Refusal extends Error {}
 
-/** A `wavegate` command line for this member's rollout. */
-export function commandFor(app: Application, verb: string): string {
+/** A `wavegate` command line for this member, or for its whole rollout. */
+export function commandFor(app: Application, verb: string, scope: 'member' | 'rollout' = 'member'): string {
   const { labels, name, namespace } = app.metadata;
-  return `\`wavegate ${verb} ${labels?.[ROLLOUT_LABEL] ?? 'ROLLOUT'} --app ${name} -n ${namespace}\``;
+  const member = scope === 'member' ? ` --app ${name}` : '';
+  return `\`wavegate ${verb} ${labels?.[ROLLOUT_LABEL] ?? 'ROLLOUT'}${member} -n ${namespace}\``;
 }
 
 /** The ways in which to clear a held change out of a write's way. */

@@ -1,10 +1,11 @@
 import { REFRESH_ANNOTATION, annotate, type Application } from '../argo/application.js';
-import { canonical, comparedText } from '../argo/spec.js';
-import { diff, overlap } from './edits.js';
+import { canonical, comparedText, sameMeaning } from '../argo/spec.js';
+import { without } from './combine.js';
+import { diff, touches, valueAt } from './edits.js';
 import { appliedSpec, lastAppliedOf } from './last-applied.js';
 import { withOwnership } from './managed-fields.js';
 import { startProbe, startRollback, startSync, terminate } from './operation.js';
-import { activeParts, readRecord, withParts, type Change, type HoldRecord, type Part } from './record.js';
+import { activeParts, editsOf, readRecord, withParts, type Change, type HoldRecord, type Part } from './record.js';
 import { Refusal } from './refusal.js';
 import { store } from './store.js';
 
@@ -22,10 +23,33 @@ function remainder(app: Application, now: Application, parts: readonly Part[]): 
   const wanted = withParts(app.spec, parts);
   if (diff(canonical(now.spec), canonical(wanted)).length === 0) return [];
   const edits = diff(now.spec, wanted);
-  const authors = edits.map((edit) => parts.find((part) => part.edits.some((own) => overlap(own, edit))) ?? parts[0]);
+  const wrote = parts.map((part) => touches(part.edits));
+  const authors = edits.map((edit) =>
+    Math.max(
+      0,
+      wrote.findIndex((test) => test(edit)),
+    ),
+  );
   return parts
-    .map((part) => ({ ...part, edits: edits.filter((_, index) => authors[index] === part) }))
+    .map((part, author) => ({ ...part, edits: edits.filter((_, index) => authors[index] === author) }))
     .filter((part) => part.edits.length > 0);
+}
+
+/** Discarded parts as edits to the spec `now`, in which an item of a list may have moved. */
+function rebased(app: Application, now: Application, parts: readonly Part[]): Part[] {
+  return parts
+    .map((part) => ({ ...part, edits: diff(now.spec, withParts(app.spec, [part])).filter(touches(part.edits)) }))
+    .filter((part) => part.edits.length > 0);
+}
+
+/** The last-applied annotation that describes a released spec: the writer's, unless what it applied was discarded. */
+function appliedAtRelease(app: Application, change: Change, discarded: readonly Part[]): string | undefined {
+  if (discarded.length === 0) return change.lastApplied;
+  const [before, after] = [appliedSpec(lastAppliedOf(app)), appliedSpec(change.lastApplied)];
+  const rejected = editsOf(discarded).some(
+    ({ path, value }) => sameMeaning(valueAt(after, path), value) && !sameMeaning(valueAt(before, path), value),
+  );
+  return rejected ? lastAppliedOf(app) : change.lastApplied;
 }
 
 function release(app: Application, held: HoldRecord, change: Change, vetted: boolean): Application {
@@ -36,13 +60,13 @@ function release(app: Application, held: HoldRecord, change: Change, vetted: boo
     parts.flatMap((part) => part.ownership),
   );
   const discarded = held.parts.filter((part) => part.discarded);
-  const waiting = [...remainder(app, next, activeParts(held)), ...discarded];
+  const waiting = [...remainder(app, next, activeParts(held)), ...rebased(app, next, discarded)];
   // Argo CD does not look again after a change of project or sync policy, so the old status would pass for Ready.
   if (comparedText(spec) === comparedText(app.spec)) next = annotate(next, { [REFRESH_ANNOTATION]: 'normal' });
   if (!vetted && next.status?.sync?.status === 'Synced') {
     next = { ...next, status: { ...next.status, sync: { ...next.status.sync, status: 'Unknown' } } };
   }
-  const liveApplied = discarded.length > 0 ? lastAppliedOf(app) : change.lastApplied;
+  const liveApplied = appliedAtRelease(app, change, discarded);
   return store(next, app, { parts: waiting, lastApplied: held.lastApplied }, liveApplied ?? '{}');
 }
 
@@ -54,14 +78,13 @@ export function forget(app: Application, live: Application = app): Application {
 
 /** Un-discards the parts that no newer held edit has overtaken. */
 function restored(held: HoldRecord): Part[] {
-  const newer = activeParts(held).flatMap((part) => part.edits);
+  const overtaken = touches(editsOf(activeParts(held)));
   return held.parts
-    .map((part) => {
-      const edits = part.discarded
-        ? part.edits.filter((edit) => !newer.some((each) => overlap(each, edit)))
-        : part.edits;
-      return { ...part, edits, discarded: undefined, revives: undefined };
-    })
+    .map((part) => ({
+      ...(part.discarded ? without(part, overtaken) : part),
+      discarded: undefined,
+      revives: undefined,
+    }))
     .filter((part) => part.edits.length > 0);
 }
 

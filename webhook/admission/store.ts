@@ -4,16 +4,25 @@ import { LAST_APPLIED, lastAppliedOf, standIn, withoutHold } from './last-applie
 import { hasApplier, withHoldOwnership } from './managed-fields.js';
 import { encodeRecord, type HoldRecord } from './record.js';
 import { cures, Refusal } from './refusal.js';
+import { isParent, PARENT_MANAGER } from './writer.js';
 
 /** The API server's limit on all the annotations of an object together. */
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 /** Left free for a request, a refresh and a ping, without which the change could never be released. */
 const HEADROOM_BYTES = 4 * 1024;
 
-/** A parent with `Replace=true` notices a revert only through a last-applied annotation. The others have their own ways. */
+const heldForParent = ({ parts }: HoldRecord) => parts.some(({ writer }) => isParent(writer));
+
+/** A parent with `Replace=true` notices a revert only through a last-applied annotation. Sets and appliers have their own ways. */
 function needsStandIn(app: Application, held: HoldRecord): boolean {
-  const inSet = app.metadata.ownerReferences?.some(({ kind }) => kind === 'ApplicationSet');
-  return held.lastApplied !== undefined || (!(inSet ?? false) && !hasApplier(app));
+  if (held.lastApplied !== undefined || heldForParent(held)) return true;
+  return !app.metadata.ownerReferences?.some(({ kind }) => kind === 'ApplicationSet') && !hasApplier(app);
+}
+
+/** Server-side diff is a dry run of a server-side apply, however the parent really writes. */
+function appliersOf(held: HoldRecord): string[] {
+  const applied = held.parts.flatMap((part) => part.ownership).filter(({ operation }) => operation === 'Apply');
+  return [...applied.map(({ manager }) => manager), ...(heldForParent(held) ? [PARENT_MANAGER] : [])];
 }
 
 /**
@@ -26,10 +35,9 @@ export function store(
   held: HoldRecord,
   liveApplied = lastAppliedOf(live),
 ): Application {
-  const ownership = held.parts.flatMap((part) => part.ownership);
   if (held.parts.length === 0) {
     const clean = annotate(app, { [HOLD_ANNOTATION]: undefined, [LAST_APPLIED]: withoutHold(held.lastApplied) });
-    return withHoldOwnership(clean, live, ownership);
+    return withHoldOwnership(clean, live, []);
   }
   const holding = annotate(app, {
     [HOLD_ANNOTATION]: encodeRecord(held, app),
@@ -47,5 +55,5 @@ export function store(
         (live.metadata.annotations?.[HOLD_ANNOTATION] ? ` An earlier change is still held. ${cures(live)}` : ''),
     );
   }
-  return withHoldOwnership(holding, live, ownership);
+  return withHoldOwnership(holding, live, appliersOf(held));
 }

@@ -1,6 +1,6 @@
 import { HOLD_ANNOTATION } from '../../api/names.js';
 import type { Application } from '../argo/application.js';
-import { valueAt, type Path } from './edits.js';
+import { atomOf, valueAt, type Path } from './edits.js';
 import { appliedSpec, lastAppliedOf } from './last-applied.js';
 import { appliesField, isServerSideApply } from './managed-fields.js';
 import type { AdmissionRequest } from './review.js';
@@ -20,26 +20,37 @@ export interface Writer {
 
 const OWNER_ACCOUNT = /application(set)?-controller$/;
 const KUBECTL_DECLARATIVE = new Set(['kubectl', 'kubectl-client-side-apply']);
+/** The field manager under which Argo CD applies, client-side or server-side. */
+export const PARENT_MANAGER = 'argocd-controller';
+
+/** Whether the writer of this name is Argo CD syncing a parent. */
+export const isParent = (name: string): boolean => name.endsWith('application-controller') || name === PARENT_MANAGER;
+
+export const isSet = (user = ''): boolean => user.endsWith('applicationset-controller');
 
 export function writerOf(request: AdmissionRequest, live: Application, next: Application): Writer {
   const user = request.userInfo.username ?? '';
   const manager = request.options?.fieldManager;
   const byOwner = OWNER_ACCOUNT.test(user);
   const serverSide = isServerSideApply(live, next, manager);
-  const dropsHold = next.metadata.annotations?.[HOLD_ANNOTATION] === undefined;
-  const blind = !serverSide && !!manager?.includes('helm');
+  // To remove what it takes for the only annotation, `refresh`, Argo CD's status patch removes them all.
+  const patchesStatus = isParent(user) && !manager && !!(request.object as Application).status?.reconciledAt;
+  const dropsHold = next.metadata.annotations?.[HOLD_ANNOTATION] === undefined && !patchesStatus;
+  const helm = !!manager?.includes('helm');
+  const applied =
+    dropsHold && lastAppliedOf(next) !== lastAppliedOf(live) ? appliedSpec(lastAppliedOf(next)) : undefined;
   return {
     // A parent keeps its part when it changes how it applies, and so does kubectl.
     name: byOwner || !manager ? user : KUBECTL_DECLARATIVE.has(manager) ? 'kubectl' : manager,
     byOwner,
-    declarative: serverSide || dropsHold || blind,
-    blind,
+    declarative: serverSide || dropsHold || helm,
+    blind: helm && !serverSide && !dropsHold,
     declares(path) {
       // An owner told to ignore a field sends its live value, which must not undo an image updater's held edit.
       if (byOwner) return false;
       if (serverSide) return appliesField(next, manager, path);
-      if (!dropsHold) return false;
-      return manager === 'kubectl-replace' || valueAt(appliedSpec(lastAppliedOf(next)), path) !== undefined;
+      if (dropsHold && (helm || manager === 'kubectl-replace')) return true;
+      return valueAt(applied, atomOf(path)) !== undefined;
     },
   };
 }
