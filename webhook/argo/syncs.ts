@@ -60,7 +60,8 @@ function attemptOf({ status }: Application): LastSync | undefined {
   const state = status?.operationState;
   const sync = state?.operation?.sync;
   if (!state || !sync || sync.dryRun) return undefined;
-  const manual = !isAutomated(state.operation);
+  // Argo CD merges a new operation into the last one's state, which can leave `automated` beside a user's name.
+  const manual = !isAutomated(state.operation) || !!state.operation?.initiatedBy?.username;
   const partial = !!sync.resources?.length;
   // Syncing a few resources by hand says nothing of the rest, so the gate goes on holding those.
   if (manual && partial) return undefined;

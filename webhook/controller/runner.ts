@@ -226,7 +226,7 @@ export class Runner {
     this.#savedAt = this.#confirmedAt = now;
     for (const { notification: event, ...transition } of this.#transitions.between(...saved)) {
       const { wave } = saved[1];
-      this.#log.info({ reason: transition.reason, wave }, 'the rollout moved on');
+      this.#log.info({ reason: transition.reason, nowAtWave: wave }, 'the rollout moved on');
       this.around.events.record({ object: { kind: 'WaveRollout', namespace, name, uid }, ...transition });
       if (event) this.around.notifier.send({ event, namespace, rollout: name, wave, message: transition.message });
     }

@@ -1,7 +1,7 @@
 import { iso, type Draft } from './draft.js';
 import { pinsFor } from './pins.js';
 import { because, REASONS, type Reason } from './reasons.js';
-import { catchUp, startRound, unsettled } from './settle.js';
+import { beginTurn, catchUp, unsettled } from './settle.js';
 
 // With `onNewChange: Finish`, what is held at one moment becomes a batch: commits are pinned in the status, and specs in
 // each hold record. Newer changes queue until the batch has reached every wave.
@@ -38,9 +38,7 @@ export function formBatch(draft: Draft): Reason | undefined {
   const due = draft.filter(({ held, excused }) => held && excused?.reason !== 'Joining');
   if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || due.length === 0) return (status.batch = undefined);
   if (!status.batch) {
-    if (memory.able?.wave !== '') memory.able = { wave: '', since: draft.now };
-    const startedAt = memory.round?.startedAt ?? 0;
-    if (startedAt < memory.able.since && startedAt < fleet.committedAt) startRound(draft, 'commit');
+    beginTurn(draft, 'the next batch');
     const waiting = [unsettled(draft), ...draft.waves.map((wave) => catchUp(draft, wave.members))].find(Boolean);
     // A member created in the same second as the batch could not be told from one that is in it.
     const newest = due.reduce((latest, { member }) => Math.max(latest, member.createdAt), 0);

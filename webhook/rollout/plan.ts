@@ -4,7 +4,7 @@ import { reviewGrants } from './approval.js';
 import { formBatch, reviewBatch } from './batch.js';
 import { brokenDependency } from './dependencies.js';
 import { Draft, iso, type Standing, type Wave } from './draft.js';
-import { isFailure, tooManyFailures } from './failures.js';
+import { failedCheck, isFailure, tooManyFailures } from './failures.js';
 import { findJoiners, noteMembers, releaseJoiners, stillJoining } from './joining.js';
 import { discard, expire, promoteApps, tend } from './overrides.js';
 import { heldOn } from './ready.js';
@@ -13,7 +13,7 @@ import { recheck } from './recheck.js';
 import { releaseWave } from './release.js';
 import { report, type Blocker } from './report.js';
 import { rollBack, rollBackFailure } from './rollback.js';
-import { catchUp, keepRound, roundToAsk, unapplied, unsettled } from './settle.js';
+import { catchUp, keepRound, roundToAsk, unapplied, unsettled, watchCommits } from './settle.js';
 import type { Plan, Snapshot } from './snapshot.js';
 import { noteReadiness, unproven } from './soak.js';
 import { assessMembers } from './standing.js';
@@ -72,10 +72,13 @@ function failed(wave: Wave): Reason | undefined {
 /** Why the waves after this one cannot go yet. */
 function unpassed(draft: Draft, wave: Wave): Reason | undefined {
   if (wave.members.length === 0) return empty(draft, wave);
+  // A wave that has failed is waiting for a fix, and any commit may be it.
+  if (tooManyFailures(wave) ?? failedCheck(wave)) watchCommits(draft);
   const behind = catchUp(draft, wave.members);
   const waiting = failed(wave) ?? unready(wave);
   if (waiting ?? !draft.status.change) return waiting;
-  return unproven(draft, wave) ?? unsettled(draft) ?? unapplied(draft, wave.members) ?? behind;
+  const proving = unproven(draft, wave);
+  return isFailure(proving) ? proving : (behind ?? proving ?? unsettled(draft) ?? unapplied(draft, wave.members));
 }
 
 /** Gives each wave its turn, up to the first that has not passed. */

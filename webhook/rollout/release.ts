@@ -7,7 +7,7 @@ import { tooManyFailures } from './failures.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
 import { isAhead } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
-import { catchUp, lagging, startRound, unapplied, unsettled } from './settle.js';
+import { beginTurn, catchUp, lagging, startRound, unapplied, unsettled, watchCommits } from './settle.js';
 import { hasReceived, restraint } from './standing.js';
 import { OVERTAKEN, SUPERSEDED, Vetting } from './vetting.js';
 import { isFirst, share } from './waves.js';
@@ -86,7 +86,10 @@ class Turn {
         this.#release(standing);
     }
     const { draft, wave } = this;
-    if (!this.#able) draft.memory.able = undefined;
+    if (!this.#able) {
+      draft.memory.able = undefined;
+      if (this.#updating === 0) watchCommits(draft);
+    }
     if (due.some(({ wait }) => wait === SUPERSEDED)) this.#dropPins();
     const idle = !this.#released && !due.some(({ wait }) => wait === NEXT || wait?.reason === 'Refreshing');
     const overtaken = due.some(({ wait }) => wait === OVERTAKEN || wait === SUPERSEDED);
@@ -141,12 +144,8 @@ class Turn {
 
   readonly #unsettled = once(() => {
     const { draft, wave } = this;
-    const { memory, fleet } = draft;
     this.#able = true;
-    if (memory.able?.wave !== wave.name) memory.able = { wave: wave.name, since: draft.now };
-    // Commits that arrived while the wave waited are part of what it releases; those that arrive from now on are not.
-    const startedAt = memory.round?.startedAt ?? 0;
-    if (startedAt < memory.able.since && startedAt < fleet.committedAt) startRound(draft, 'commit');
+    beginTurn(draft, wave.name);
     const waiting = unmetDependency(draft) ?? (isFirst(draft, wave) ? undefined : unsettled(draft));
     // Syncs that began in the same second as the last good one could not be told from it in a rollback.
     return waiting ?? (draft.reached(Math.min(timeOf(wave.state.goodAt), draft.now - 1) + 1000) ? undefined : NEXT);
@@ -230,5 +229,5 @@ export function releaseWave(draft: Draft, wave: Wave): void {
   for (const standing of wave.members) if (standing.member.running) endStaleSync(draft, standing);
   const due = wave.members.filter(({ held, wait }) => held && !wait);
   if (due.length > 0) new Turn(draft, wave).run(due);
-  else if (draft.memory.able?.wave === wave.name) draft.memory.able = undefined;
+  else if (draft.memory.able?.turn === wave.name) draft.memory.able = undefined;
 }

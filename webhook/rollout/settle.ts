@@ -9,6 +9,7 @@ export const DEFAULT_SETTLE = '30s';
 const ASK_AFTER_MS = 50;
 /** A watch that has been silent for longer may be dead without knowing it. */
 const MAX_SILENCE_MS = 2000;
+const IDLE_ROUND_MS = 30_000;
 const SCOPES: readonly Round['scope'][] = ['commit', 'spec', 'all'];
 
 const CATCHING_UP = because('Settling', "checking that Wavegate's view of the members is current");
@@ -42,6 +43,29 @@ export function keepRound(draft: Draft): void {
     startRound(draft, resumed || !status.change ? 'all' : specs ? 'spec' : 'commit');
   } else if (memory.round.startedAt < snapshot.trustedSince) startRound(draft, 'all');
   else if (memory.round.startedAt < fleet.changedAt) startRound(draft, 'spec');
+}
+
+/** Starts a round if a commit has arrived since the last one began, and that was before a time. */
+function followCommits(draft: Draft, before: number): void {
+  const startedAt = draft.memory.round?.startedAt ?? Infinity;
+  if (startedAt < before && startedAt < draft.fleet.committedAt) startRound(draft, 'commit');
+}
+
+/** Shows new commits to a rollout that cannot go on as it is, without refreshing it endlessly on a busy repository. */
+export function watchCommits(draft: Draft): void {
+  const { round } = draft.memory;
+  if (!round || round.startedAt >= draft.fleet.committedAt) return;
+  if (!round.idle || draft.reached(round.startedAt + IDLE_ROUND_MS)) {
+    startRound(draft, 'commit');
+    draft.memory.round &&= { ...draft.memory.round, idle: true };
+  }
+}
+
+/** Commits that arrived while something waited for its turn are part of it. Those that arrive from now on are not. */
+export function beginTurn(draft: Draft, turn: string): void {
+  const { memory } = draft;
+  if (memory.able?.turn !== turn) memory.able = { turn, since: draft.now };
+  followCommits(draft, memory.able.since);
 }
 
 export function roundToAsk(draft: Draft): Round | undefined {

@@ -16,6 +16,8 @@ export interface Round {
   readonly heads: ReadonlyMap<string, Head>;
   /** How many rounds in a row newer commits have overtaken. */
   readonly overtaken: number;
+  /** It was started while the rollout could not go on anyway. */
+  readonly idle?: boolean;
 }
 
 /** What the owners have said in a round. */
@@ -52,8 +54,8 @@ export interface Summary {
 /** What planning keeps between passes. Losing it costs only time. */
 export interface Memory {
   round?: Round;
-  /** Since when a wave could release but for settling and vetting. */
-  able?: { readonly wave: string; readonly since: number };
+  /** Since when a wave, or a batch, could go but for settling and vetting. */
+  able?: { readonly turn: string; readonly since: number };
   recheck?: { readonly startedAt: number; witnessedAt?: number };
   checkedAt?: number;
   /** When each pending command was first seen. */
