@@ -43,7 +43,13 @@ export async function diagnose(t: Story): Promise<string> {
     rollouts: async () =>
       (await listOwned<WaveRollout>(t.lab, t.id, 'WaveRollout')).map(({ metadata, status }) => ({
         name: metadata.name,
-        status,
+        status: {
+          ...status,
+          conditions: status?.conditions
+            ?.filter((each) => each.status === 'True')
+            .map(({ type }) => type)
+            .join(),
+        },
       })),
     wavegateLog: async () => lastLines(await t.logs(), 40),
     stopped: async () => Object.entries(await t.control.processes()).flatMap(([name, pid]) => (pid ? [] : [name])),

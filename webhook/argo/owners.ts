@@ -22,9 +22,11 @@ export interface ObjectKey {
 
 export const keyText = ({ kind, namespace, name }: ManagedResource): string => `${kind} ${namespace}/${name}`;
 
-export function ownerMarks({ namespace, labels = {}, annotations, ownerReferences }: Metadata): OwnerMarks {
+export function ownerMarks({ name, namespace, labels = {}, annotations, ownerReferences }: Metadata): OwnerMarks {
   const set = ownerReferences?.find(({ kind }) => kind === 'ApplicationSet')?.name;
-  return { namespace, labels, set, trackedBy: annotations?.[TRACKING_ANNOTATION]?.split(':', 1)[0] };
+  const tracking = annotations?.[TRACKING_ANNOTATION];
+  // The annotation also names its object. On a copy under another name it means nothing to Argo CD.
+  return { namespace, labels, set, trackedBy: tracking?.endsWith(`/${name}`) ? tracking.split(':', 1)[0] : undefined };
 }
 
 /** An object's ApplicationSet or parent. Helm sets the tracking label too, so a parent must also list the object. */
@@ -37,6 +39,15 @@ export function ownerOf(marks: OwnerMarks, argoNamespace: string, trackingLabel:
 
 export const isChild = ({ group, kind }: ManagedResource): boolean =>
   group === 'argoproj.io' && (kind === 'Application' || kind === 'ApplicationSet');
+
+/** The Applications and ApplicationSets that an owner's status lists. */
+export function childrenOf({ status }: Pick<Application, 'status'>): ObjectKey[] {
+  return (status?.resources ?? []).filter(isChild).map(({ kind, namespace = '', name = '' }) => ({
+    kind: kind === 'Application' ? kind : 'ApplicationSet',
+    namespace,
+    name,
+  }));
+}
 
 export const isOutOfSync = ({ status }: ManagedResource): boolean => status === 'OutOfSync';
 

@@ -1,20 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { REFRESH_ANNOTATION, type Application, type ManagedResource } from '../argo/application.js';
-import { awaitedChildren, isChild, isOutOfSync, keyText, presentResults, type ObjectKey } from '../argo/owners.js';
+import {
+  awaitedChildren,
+  childrenOf,
+  isChild,
+  isOutOfSync,
+  keyText,
+  presentResults,
+  type ObjectKey,
+} from '../argo/owners.js';
 import { timeOf } from '../argo/syncs.js';
-import { APPLICATIONS } from '../kube/resources.js';
 import { project } from '../rollout/member.js';
 import { isAhead } from '../rollout/ready.js';
-import type { Asking, Reply } from './asking.js';
+import { readUntil, type Asking, type Reply } from './asking.js';
 import { annotateApplication } from './member-writes.js';
 
-const SHORTEST_POLL_MS = 40;
-const LONGEST_POLL_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 /** A child with no health check also shows as awaited, for the pause between two sync waves. */
 const STUCK_AFTER_MS = 3000;
 
-const isRefreshing = ({ metadata }: Application) => metadata.annotations?.[REFRESH_ANNOTATION] !== undefined;
+/**
+ * Tells, of successive readings of a parent, whether Argo CD has compared it anew since the first. Other rollouts ask
+ * the same parent, so the annotation may be back before its going is seen. The first comparison to end may then have
+ * begun too early, but not the second. Argo CD's clock is not compared with this one.
+ */
+function refreshEnded(): (parent: Application) => boolean {
+  const times = new Set<string | undefined>();
+  return ({ metadata, status }) =>
+    metadata.annotations?.[REFRESH_ANNOTATION] === undefined || times.add(status?.reconciledAt).size > 2;
+}
 
 /** The children that differ from the parent's source and are not among those that it has applied. */
 function unappliedChildren({ status }: Application, results: readonly ManagedResource[]): ManagedResource[] {
@@ -45,41 +59,32 @@ class ParentQuestion {
     }
   }
 
-  /** Reads the parent, at growing intervals, until it satisfies a test. */
-  async #until(test: (parent: Application) => boolean, first?: Application): Promise<Application> {
-    const { client, signal } = this.asking;
-    const read = () => client.get<Application>(APPLICATIONS, this.key, { signal });
-    let parent = first ?? (await read());
-    for (let pause = SHORTEST_POLL_MS; !test(parent); pause = Math.min(pause * 1.2, LONGEST_POLL_MS)) {
-      await sleep(pause, undefined, { signal });
-      parent = await read();
-    }
-    return parent;
+  #until(test: (parent: Application) => boolean, first?: Application): Promise<Application> {
+    return readUntil(this.asking, this.key, test, first);
   }
 
   async #refresh(): Promise<{ parent: Application; sentAt: number }> {
     const { client, signal, now } = this.asking;
     this.asking.waitFor(this.key, 'has not been refreshed by Argo CD');
-    // Other rollouts ask the same parent, so the annotation may be back before its going is seen.
-    const answered = (since: number) => (parent: Application) =>
-      !isRefreshing(parent) || timeOf(parent.status?.reconciledAt) > since + 1000;
     // A refresh that is already pending may have begun too early to count.
-    await this.#until(answered(now()));
+    await this.#until(refreshEnded());
     const sentAt = now();
     const asked = await annotateApplication(client, this.key, { [REFRESH_ANNOTATION]: 'normal' }, signal);
-    return { parent: await this.#until(answered(sentAt), asked), sentAt };
+    return { parent: await this.#until(refreshEnded(), asked), sentAt };
   }
 
   /** Follows the parent's sync until it has applied its children. Text is a reason to ask again. */
   async #follow(refreshed: Application, sentAt: number): Promise<Reply | string> {
-    const { now } = this.asking;
+    const { now, deploying } = this.asking;
     let awaiting = { children: '', since: 0 };
     // Waiting for the sync to end would deadlock if it is itself waiting for a child that is held.
+    // A child that is another rollout's can take as long, and only a first deployment needs all the children to exist.
+    const mayLast = (child: ManagedResource) => this.asking.holds(child) || !(deploying || this.asking.concerns(child));
     const isStuck = (parent: Application) => {
       const awaited = awaitedChildren(parent);
       const children = awaited.map(keyText).join();
       if (children !== awaiting.children) awaiting = { children, since: now() };
-      return awaited.some((child) => this.asking.holds(child)) && now() >= awaiting.since + STUCK_AFTER_MS;
+      return awaited.some(mayLast) && now() >= awaiting.since + STUCK_AFTER_MS;
     };
     const pendingIn = (parent: Application) => unappliedChildren(parent, presentResults(parent));
     this.asking.waitFor(this.key, 'has not applied all its children');
@@ -91,7 +96,11 @@ class ParentQuestion {
     const member = project(parent);
     const { error, revisions, tracks, lastSync } = member;
     if (revisions.length === 0) return error ? `reports a ${error}` : 'has not been compared with its source';
-    const reply = { tracks: tracks.map((track, index) => ({ track, revision: revisions[index] })), readAt: now() };
+    const reply = {
+      tracks: tracks.map((track, index) => ({ track, revision: revisions[index] })),
+      children: childrenOf(parent),
+      readAt: now(),
+    };
     let pending = pendingIn(parent);
     if (pending.length === 0) return reply;
     if (parent.operation)

@@ -1,19 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOLD_ANNOTATION, PING_ANNOTATION } from '../../api/names.js';
-import type { ApplicationSet, Source } from '../argo/application.js';
+import type { Application, ApplicationSet, Source } from '../argo/application.js';
 import type { ObjectKey } from '../argo/owners.js';
 import { isObject } from '../argo/spec.js';
 import { trackOf } from '../argo/tracks.js';
 import { hasStatus } from '../kube/client.js';
-import { APPLICATION_SETS } from '../kube/resources.js';
-import type { Member } from '../rollout/member.js';
-import type { Asking, Reply } from './asking.js';
+import { APPLICATIONS } from '../kube/resources.js';
+import { project, type Member } from '../rollout/member.js';
+import { readUntil, type Asking, type Reply } from './asking.js';
+import { applicationKey, readOwner, type Owner } from './lineage.js';
 import { annotateApplication } from './member-writes.js';
 
 const POLL_MS = 1000;
 const FIRST_PATIENCE_MS = 10_000;
 const LONGEST_PATIENCE_MS = 300_000;
+const SILENT =
+  "has not answered: its controller must be free to remove its members' annotations; " +
+  'if it never updates Applications, set syncPolicy.applicationsSync to create-only';
 /** The generators whose output a commit can change. */
 const READS_GIT = new Set(['git', 'scmProvider', 'pullRequest', 'plugin']);
 
@@ -27,51 +31,93 @@ function* generatorsIn(generators: unknown): Generator<[string, Record<string, u
   }
 }
 
-function problemWith({ spec, status }: ApplicationSet): string | undefined {
-  const kept = spec.preservedFields?.annotations?.find((key) => key === HOLD_ANNOTATION || key === PING_ANNOTATION);
-  if (kept) return `preserves the annotation ${kept}, which hides its reverts; take that out of preservedFields`;
-  const failing = status?.conditions?.some(({ type, status: state }) => type === 'ErrorOccurred' && state === 'True');
-  return failing ? 'reports ErrorOccurred, so it may not have written every member; see its conditions' : undefined;
+export const isFailing = ({ status }: ApplicationSet): boolean =>
+  !!status?.conditions?.some(({ type, status: state }) => type === 'ErrorOccurred' && state === 'True');
+
+const neverUpdates = ({ spec }: ApplicationSet) =>
+  /^create-(only|delete)$/.test(spec.syncPolicy?.applicationsSync ?? '');
+
+function problemWith(set: ApplicationSet): string | undefined {
+  const kept = set.spec.preservedFields?.annotations?.find((key) => key === HOLD_ANNOTATION || key === PING_ANNOTATION);
+  if (kept && !neverUpdates(set))
+    return `preserves the annotation ${kept}, which hides its reverts; take that out of preservedFields`;
+  return isFailing(set)
+    ? 'reports ErrorOccurred, so it may not have written every member; see its conditions'
+    : undefined;
 }
 
-/** Puts a throwaway annotation on a member, and says whether the set's controller wiped it in time. */
-async function ping(asking: Asking, key: ObjectKey, { namespace, name }: Member, patience: number): Promise<boolean> {
+/** Takes back a ping that is no longer waited for, unless a later question has replaced it with its own. */
+async function withdraw({ client }: Asking, { namespace, name }: ObjectKey, value: string): Promise<void> {
+  const path = `/metadata/annotations/${PING_ANNOTATION.replace('/', '~1')}`;
+  const patch = [
+    { op: 'test', path, value },
+    { op: 'remove', path },
+  ];
+  // It fails when the ping has gone. If it fails otherwise, the set's next pass or the next ping removes it.
+  await client.patch(APPLICATIONS, { namespace, name }, patch, { type: 'json' }).catch(() => {});
+}
+
+/** `unclear`: the ping has gone, but that may not have been the set's doing. */
+type Echo = 'wiped' | 'unclear' | 'silent';
+
+/** Puts a throwaway annotation on one of the set's Applications, and says whether its controller wiped it in time. */
+async function ping(asking: Asking, set: Owner, target: ObjectKey, patience: number): Promise<Echo> {
   const { client, signal, now } = asking;
   const [value, sentAt] = [randomUUID(), now()];
-  const { promise: wipe, resolve } = deferred();
-  let seen = false;
-  const unobserve = asking.observe(name, (member) => {
-    if (member.ping === value) {
-      seen = true;
-      asking.caughtUp(sentAt);
-    } else if (seen) resolve();
+  const watched = set.members.length > 0;
+  const ended = new AbortController();
+  let echo: Echo = 'silent';
+  let pinged: Member | undefined;
+  let see: (seen: Member) => void = () => {};
+  const gone = new Promise<Echo>((resolve) => {
+    see = (seen) => {
+      if (!pinged && seen.ping !== value) return;
+      if (!pinged && watched) asking.caughtUp(sentAt);
+      // When a refresh was an Application's only annotation, Argo CD ends it by removing all the annotations.
+      if (seen.ping === undefined) resolve(pinged?.refreshing && !seen.refreshing ? 'unclear' : 'wiped');
+      pinged = seen;
+    };
   });
+  const unobserve = asking.observe(target.name, see);
   try {
-    await annotateApplication(client, { namespace, name }, { [PING_ANNOTATION]: value }, signal);
-    while (now() < sentAt + patience) {
-      if (await Promise.race([wipe, sleep(POLL_MS, false, { signal })])) return true;
-      const set = await client.get<ApplicationSet>(APPLICATION_SETS, key, { signal });
-      const silent =
-        'has not answered; if its controller never updates Applications, set its syncPolicy.applicationsSync to create-only';
-      asking.waitFor(
-        key,
-        problemWith(set) ?? (patience > FIRST_PATIENCE_MS ? silent : 'has not finished writing its members'),
-      );
+    // Aborting the call would leave it unknown whether there is a ping to take back.
+    signal.throwIfAborted();
+    const sent = await annotateApplication(client, target, { [PING_ANNOTATION]: value }).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+    const outcomes = [gone];
+    if (sent && !watched) {
+      const isWiped = (app: Application) => {
+        see(project(app));
+        return app.metadata.annotations?.[PING_ANNOTATION] === undefined;
+      };
+      const polling = { ...asking, signal: AbortSignal.any([signal, ended.signal]) };
+      outcomes.push(readUntil(polling, target, isWiped, sent).then(() => gone));
     }
-    await annotateApplication(client, { namespace, name }, { [PING_ANNOTATION]: null }, signal);
-    return false;
-  } catch (error) {
-    if (hasStatus(error, 404)) return false;
-    throw error;
+    for (;;) {
+      echo = await Promise.race([...outcomes, sleep(POLL_MS, echo, { signal })]);
+      if (echo !== 'silent' || now() >= sentAt + patience) return echo;
+      const waiting = patience > FIRST_PATIENCE_MS ? SILENT : 'has not finished writing its members';
+      asking.waitFor(set.key, problemWith(await readOwner(client, set.key, signal)) ?? waiting);
+    }
   } finally {
+    ended.abort();
     unobserve();
+    if (echo === 'silent') await withdraw(asking, target, value);
   }
 }
 
-function deferred(): { promise: Promise<true>; resolve: () => void } {
-  let resolve = () => {};
-  const promise = new Promise<true>((done) => (resolve = () => done(true)));
-  return { promise, resolve };
+/** Waits, for a long while at most, until the set has no problem. Says whether it had none to begin with. */
+async function isSound(asking: Asking, key: ObjectKey): Promise<boolean> {
+  const { client, signal, now } = asking;
+  const until = now() + LONGEST_PATIENCE_MS;
+  for (let sound = true; now() < until; sound = false) {
+    const problem = problemWith(await readOwner(client, key, signal));
+    if (!problem) return sound;
+    asking.waitFor(key, problem);
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  return false;
 }
 
 /**
@@ -79,42 +125,37 @@ function deferred(): { promise: Promise<true>; resolve: () => void } {
  * each visits a member once, in no order that can be relied on. So one wipe shows a pass under way, a second that it
  * ended, and a third that a pass which began after the question ended.
  */
-export async function askSet(
-  asking: Asking,
-  key: ObjectKey,
-  members: readonly Member[],
-  hasOwner: boolean,
-): Promise<Reply> {
+export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
+  const { key, members, below } = owner;
   const { client, signal, scope } = asking;
-  const read = () => client.get<ApplicationSet>(APPLICATION_SETS, key, { signal });
-  const set = await read();
+  const set = await readOwner<ApplicationSet>(client, key, signal);
   const generators = [...generatorsIn(set.spec.generators)];
   const tracks = generators
     .filter(([kind]) => kind === 'git')
     .map(([, { repoURL, revision }]) => ({ track: trackOf({ repoURL, targetRevision: revision } as Source) }));
-  if (/^create-(only|delete)$/.test(set.spec.syncPolicy?.applicationsSync ?? '')) return { tracks, cannotAnswer: true };
-  const fedByGit = hasOwner || generators.some(([kind]) => READS_GIT.has(kind));
+  if (neverUpdates(set)) {
+    // It still creates members, and one that it failed to create may belong before the others.
+    for (let sound = !asking.deploying; !sound;) sound = await isSound(asking, key);
+    return { tracks, cannotAnswer: true };
+  }
+  const fedByGit = !!owner.above || generators.some(([kind]) => READS_GIT.has(kind));
   if (!fedByGit && scope === 'commit') return { tracks };
   // If nothing feeds the set, the pass that made the holds is the one to see out.
   const needed = !fedByGit && scope === 'spec' ? 2 : 3;
 
+  // A set that generates only parents has no member to ping.
+  const targets = members.length > 0 ? members.map(applicationKey) : below.map((each) => each.key);
+
   for (let [attempt, wipes] = [0, 0]; ;) {
     // A set that does not delete leaves behind members that it no longer visits.
-    const member = members.at(-1 - (attempt % members.length));
+    const target = targets.at(-1 - (attempt % targets.length));
+    if (!target) return { tracks, cannotAnswer: true };
     const patience = Math.min(FIRST_PATIENCE_MS * 2 ** attempt, LONGEST_PATIENCE_MS);
-    if (member && (await ping(asking, key, member, patience))) wipes++;
-    else [attempt, wipes] = [attempt + 1, 0];
+    const echo = await ping(asking, owner, target, patience);
+    if (echo === 'wiped') wipes++;
+    else if (echo !== 'unclear') [attempt, wipes] = [attempt + 1, 0];
     if (wipes < needed) continue;
-    let problem = problemWith(await read());
-    if (!problem) return { tracks };
-    for (
-      const until = asking.now() + LONGEST_PATIENCE_MS;
-      problem && asking.now() < until;
-      problem = problemWith(await read())
-    ) {
-      asking.waitFor(key, problem);
-      await sleep(POLL_MS, undefined, { signal });
-    }
+    if (await isSound(asking, key)) return { tracks };
     wipes = 0;
   }
 }

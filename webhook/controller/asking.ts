@@ -1,8 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ManagedResource } from '../argo/application.js';
 import type { ObjectKey } from '../argo/owners.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Member } from '../rollout/member.js';
 import type { Answers, Round } from '../rollout/snapshot.js';
+import { readOwner } from './lineage.js';
+
+const SHORTEST_POLL_MS = 40;
+const LONGEST_POLL_MS = 2000;
 
 /** What asking one owner takes. */
 export interface Asking {
@@ -10,6 +15,8 @@ export interface Asking {
   readonly signal: AbortSignal;
   readonly now: () => number;
   readonly scope: Round['scope'];
+  /** Some member has never been synced, so others that belong before it may not exist yet. */
+  readonly deploying: boolean;
   /** Says what an owner is being waited for. */
   waitFor(owner: ObjectKey, what: string): void;
   /** Calls back with each version of a member that the watch shows, until the returned function is called. */
@@ -18,6 +25,8 @@ export interface Asking {
   caughtUp(sentAt: number): void;
   /** Whether Wavegate holds something for this child, or for a member beneath it. */
   holds(child: ManagedResource): boolean;
+  /** Whether this child is a member, or has one beneath it. */
+  concerns(child: ManagedResource): boolean;
 }
 
 export interface Reply {
@@ -26,8 +35,26 @@ export interface Reply {
   readonly cannotAnswer?: boolean;
   /** When it was read. The watch on the members may not have got that far. */
   readonly readAt?: number;
+  /** The Applications and ApplicationSets in a parent's source. */
+  readonly children?: readonly ObjectKey[];
   /** The children that it has a change for, and will not write until something else happens. */
   readonly deferred?: ReadonlySet<string>;
   /** Resolves when that may no longer be so. */
   readonly moved?: () => Promise<unknown>;
+}
+
+/** Reads an object, at growing intervals, until it satisfies a test. */
+export async function readUntil<T>(
+  { client, signal }: Asking,
+  key: ObjectKey,
+  test: (object: T) => boolean,
+  first?: T,
+): Promise<T> {
+  const read = () => readOwner<T>(client, key, signal);
+  let object = first ?? (await read());
+  for (let pause = SHORTEST_POLL_MS; !test(object); pause = Math.min(pause * 1.2, LONGEST_POLL_MS)) {
+    await sleep(pause, undefined, { signal });
+    object = await read();
+  }
+  return object;
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ManagedResource } from '../argo/application.js';
 import { keyText } from '../argo/owners.js';
 import type { Fleet } from '../rollout/fleet.js';
 import type { Member } from '../rollout/member.js';
@@ -8,6 +9,7 @@ import { askParent } from './ask-parent.js';
 import { askSet } from './ask-set.js';
 import type { Asking, Reply } from './asking.js';
 import { ancestry, memberKey, traceLineage, type Owner } from './lineage.js';
+import { scout } from './scout.js';
 import type { Surroundings } from './surroundings.js';
 
 const RETRY_MS = 1000;
@@ -77,11 +79,14 @@ export class Inquiry {
       const member = fleet.members.get(name)?.member;
       return !!member && !!heldOn(member, fleet.isMember);
     };
+    const isMember = ({ kind, namespace, name = '' }: ManagedResource) =>
+      kind === 'Application' && namespace === around.namespace && fleet.isMember(name);
     const asking: Asking = {
       client,
       signal,
       now,
       scope: this.round.scope,
+      deploying: members.some(({ lastSync }) => !lastSync),
       waitFor(owner, what) {
         waits.set(keyText(owner), `the ${owner.kind} ${owner.name} ${what}`);
         showWait();
@@ -92,12 +97,13 @@ export class Inquiry {
       },
       caughtUp: (sentAt) => (fleet.caughtUpAt = Math.max(fleet.caughtUpAt, sentAt)),
       holds: (child) =>
-        (child.kind === 'Application' && child.namespace === around.namespace && isHeld(child.name ?? '')) ||
+        (isMember(child) && isHeld(child.name ?? '')) ||
         owners.some(
           (owner) =>
             [...ancestry(owner)].some(({ id }) => id === keyText(child)) &&
             owner.members.some(({ name }) => isHeld(name)),
         ),
+      concerns: (child) => isMember(child) || owners.some(({ id }) => id === keyText(child)),
     };
 
     // No reply means that the owner's own parent has yet to write it.
@@ -106,9 +112,7 @@ export class Inquiry {
       const above = owner.above && (await replyOf(owner.above));
       if (owner.above && (!above || above.deferred?.has(owner.id))) return undefined;
       const { key } = owner;
-      const reply = await (key.kind === 'Application'
-        ? askParent(asking, key)
-        : askSet(asking, key, owner.members, !!owner.above));
+      const reply = await (key.kind === 'Application' ? askParent(asking, key) : askSet(asking, owner));
       waits.delete(owner.id);
       showWait();
       return reply;
@@ -117,13 +121,20 @@ export class Inquiry {
       replies.get(owner) ?? replies.set(owner, ask(owner)).get(owner)!;
     const all = await Promise.all(owners.map(replyOf));
 
+    // What a parent has deferred is not there to be asked yet.
+    const children = all.flatMap(
+      (reply) => reply?.children?.filter((each) => !reply.deferred?.has(keyText(each))) ?? [],
+    );
+    const [member] = members;
+    const scouted = asking.deploying && member ? await scout(asking, children, member) : undefined;
+
     const roots = owners.filter(({ above }) => !above);
-    const askable = !orphans && roots.length === 1 && !all.some((reply) => reply?.cannotAnswer);
+    const askable = !orphans && roots.length === 1 && ![...all, scouted].some((reply) => reply?.cannotAnswer);
     const unapplied = owners.flatMap((owner, index) =>
       owner.members.filter((member) => all[index]?.deferred?.has(memberKey(member)) ?? !all[index]),
     );
     this.#publish({
-      asOf: Math.max(0, ...all.map((reply) => reply?.readAt ?? 0)),
+      asOf: Math.max(0, ...[...all, scouted].map((reply) => reply?.readAt ?? 0)),
       unapplied: new Set(unapplied.map(({ name }) => name)),
       root: askable ? roots[0]?.id : undefined,
       tracks: all.flatMap((reply) => reply?.tracks ?? []),

@@ -1,5 +1,5 @@
 import type { Application } from '../argo/application.js';
-import { isChild, keyText, ownerMarks, ownerOf, type ObjectKey, type OwnerMarks } from '../argo/owners.js';
+import { childrenOf, keyText, ownerMarks, ownerOf, type ObjectKey, type OwnerMarks } from '../argo/owners.js';
 import { hasStatus, type KubeClient } from '../kube/client.js';
 import { APPLICATION_SETS, APPLICATIONS } from '../kube/resources.js';
 import type { Member } from '../rollout/member.js';
@@ -9,6 +9,8 @@ export interface Owner {
   readonly id: string;
   /** Its own owner. */
   above?: Owner;
+  /** The owners that it writes. */
+  readonly below: Owner[];
   /** The members that it writes itself. */
   readonly members: Member[];
 }
@@ -19,10 +21,16 @@ export interface Lineage {
   readonly orphans: boolean;
 }
 
-export const memberKey = ({ namespace, name }: Member): string => keyText({ kind: 'Application', namespace, name });
+export const applicationKey = ({ namespace, name }: Member): ObjectKey => ({ kind: 'Application', namespace, name });
+
+export const memberKey = (member: Member): string => keyText(applicationKey(member));
 
 export function* ancestry(owner: Owner | undefined): Generator<Owner> {
   for (let each = owner; each; each = each.above) yield each;
+}
+
+export function readOwner<T>(client: KubeClient, key: ObjectKey, signal: AbortSignal): Promise<T> {
+  return client.get<T>(key.kind === 'Application' ? APPLICATIONS : APPLICATION_SETS, key, { signal });
 }
 
 /** Reads the owners of some members, all the way up. */
@@ -37,18 +45,20 @@ export async function traceLineage(
   async function read(key: ObjectKey, id: string) {
     let object: Pick<Application, 'metadata' | 'status'>;
     try {
-      object = await client.get(key.kind === 'Application' ? APPLICATIONS : APPLICATION_SETS, key, { signal });
+      object = await readOwner(client, key, signal);
     } catch (error) {
       // A parent in a namespace that Wavegate may not read is as good as none.
       if (!hasStatus(error, 403, 404)) throw error;
       return void found.set(id, undefined);
     }
-    const owner: Owner = { key, id, members: [] };
-    const listed = object.status?.resources?.filter(isChild).map(keyText);
+    const owner: Owner = { key, id, below: [], members: [] };
+    const listed = childrenOf(object).map(keyText);
     found.set(id, { owner, children: key.kind === 'Application' ? new Set(listed) : undefined });
     const above = await ownerFor(ownerMarks(object.metadata), id);
     // A root that manages itself is its own parent.
-    if (![...ancestry(above)].includes(owner)) owner.above = above;
+    if ([...ancestry(above)].includes(owner)) return;
+    owner.above = above;
+    above?.below.push(owner);
   }
 
   async function ownerFor(marks: OwnerMarks, child: string): Promise<Owner | undefined> {

@@ -1,0 +1,81 @@
+import { ROLLOUT_LABEL } from '../../api/names.js';
+import type { Application, ApplicationSet, Metadata } from '../argo/application.js';
+import { childrenOf, keyText, type ObjectKey } from '../argo/owners.js';
+import { hasStatus } from '../kube/client.js';
+import type { Member } from '../rollout/member.js';
+import { askParent } from './ask-parent.js';
+import { isFailing } from './ask-set.js';
+import { readUntil, type Asking, type Reply } from './asking.js';
+
+/** They may have nothing to do with the rollout, so they cannot keep it waiting for longer. */
+const PATIENCE_MS = 30_000;
+
+type Place = Pick<Member, 'namespace' | 'rollout'>;
+type GeneratingSet = ApplicationSet &
+  Pick<Application, 'status'> & { readonly spec: { readonly template?: { readonly metadata?: Partial<Metadata> } } };
+
+class Scout {
+  /** Whether all that were asked have said that they have nothing more to write. */
+  certain = true;
+  readonly #visited = new Set<string>();
+
+  constructor(
+    private readonly asking: Asking,
+    private readonly place: Place,
+  ) {}
+
+  async visitAll(keys: readonly ObjectKey[]): Promise<void> {
+    await Promise.all(keys.map((key) => this.#visit(key)));
+  }
+
+  /** Says whether the object could write Applications. */
+  async #visit(key: ObjectKey): Promise<boolean> {
+    if (this.asking.concerns(key) || this.#visited.has(keyText(key))) return true;
+    this.#visited.add(keyText(key));
+    try {
+      return await (key.kind === 'Application' ? this.#visitApplication(key) : this.#visitSet(key));
+    } catch (error) {
+      if (!hasStatus(error, 403, 404)) throw error;
+      return false;
+    }
+  }
+
+  async #visitApplication(key: ObjectKey): Promise<boolean> {
+    const app = await readUntil<Application>(this.asking, key, ({ status }) => !!status?.sync?.status);
+    // A parent whose source is still empty, or does not render, shows only by its destination.
+    const listsNothing = !app.status?.resources?.length && app.spec.destination?.namespace === this.place.namespace;
+    if (childrenOf(app).length === 0 && !listsNothing) return false;
+    const { children = [], deferred } = await askParent(this.asking, key);
+    if (deferred?.size) this.certain = false;
+    await this.visitAll(children);
+    return true;
+  }
+
+  async #visitSet(key: ObjectKey): Promise<boolean> {
+    // Its conditions appear when its first pass ends.
+    const set = await readUntil<GeneratingSet>(this.asking, key, ({ status }) => !!status?.conditions?.length);
+    const label = set.spec.template?.metadata?.labels?.[ROLLOUT_LABEL] ?? '';
+    // With no member to ping, it cannot be asked.
+    if (label === this.place.rollout || label.includes('{{')) this.certain = false;
+    // Its Applications come from one template, so the first speaks for all.
+    const [first, ...others] = childrenOf(set);
+    if (!first) this.certain &&= !isFailing(set);
+    else if (await this.#visit(first)) await this.visitAll(others);
+    return true;
+  }
+}
+
+/**
+ * Asks the parents and ApplicationSets, among some children and beneath them, that have no member yet. In a first
+ * deployment one of them may be about to create an earlier wave, and no member leads up to it.
+ */
+export async function scout(asking: Asking, children: readonly ObjectKey[], place: Place): Promise<Reply> {
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const scouting = new Scout({ ...asking, signal: AbortSignal.any([asking.signal, patience]) }, place);
+  try {
+    await scouting.visitAll(children);
+  } catch (error) {
+    if (!patience.aborted) throw error;
+  }
+  return { tracks: [], cannotAnswer: !scouting.certain || patience.aborted, readAt: asking.now() };
+}
