@@ -1,4 +1,6 @@
 import { Option, type Command } from 'commander';
+import { getRollout } from '../operator/rollouts.js';
+import { connection } from './connection.js';
 import { appOption } from './flag-values.js';
 import { send, steeringCommand } from './steering.js';
 
@@ -9,7 +11,11 @@ export function define(command: Command): void {
       new Option('--full', "skip all of this change's soaks, checks and approvals; the order stays").conflicts('app'),
     )
     .addOption(appOption('release this one member now, out of turn'))
-    .action((_name: string, { app, full }: { app?: string; full?: boolean }) =>
-      send(command, { verb: 'promote', app, full }),
-    );
+    .action(async (name: string, { app, full }: { app?: string; full?: boolean }) => {
+      if (full || app !== undefined) return send(command, { verb: 'promote', app, full });
+      // If this wait ends by itself meanwhile, the next one, which may be an approval, must not be skipped.
+      const { client, namespace } = connection(command);
+      const { status } = await getRollout(client, { namespace, name });
+      return send(command, { verb: 'promote', since: status?.since });
+    });
 }
