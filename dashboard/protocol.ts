@@ -1,4 +1,3 @@
-import type { Command } from '../api/commands.js';
 import type { PendingChange, RolloutStatus } from '../api/rollout-status.js';
 
 // What the server and the page say to each other. It has types only, as both are compiled against it.
@@ -98,12 +97,6 @@ export interface Review {
 export interface Access {
   /** Why the user may not steer. */
   readonly forbidden?: string;
-}
-
-export interface Steering {
-  readonly command: Command;
-  /** `status.since` as it was shown. The command is sent only if the rollout is still in that wait. */
-  readonly since?: string;
 }
 
 /** The answer to a command, and the body of every refusal. */

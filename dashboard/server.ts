@@ -5,7 +5,7 @@ import express, { Router, type ErrorRequestHandler, type Response } from 'expres
 import { z } from 'zod';
 import { command } from '../api/commands.js';
 import { describeFailure } from '../operator/failures.js';
-import { getRollout, type Ref } from '../operator/rollouts.js';
+import type { Ref } from '../operator/rollouts.js';
 import { steer } from '../operator/steer.js';
 import type { KubeClient } from '../webhook/kube/client.js';
 import { accessTo } from './access.js';
@@ -13,14 +13,12 @@ import { Board } from './board.js';
 import { Denied, ownPageOnly, requireToken, securityHeaders } from './guard.js';
 import { memberDetail, review } from './held.js';
 import { IMPORT_MAP, page } from './page.js';
-import type { Outcome, Settings, Steering, Update } from './protocol.js';
+import type { Outcome, Settings, Update } from './protocol.js';
 
 const LOOPBACK = '127.0.0.1';
 const STEER_TIMEOUT_MS = 60_000;
 /** A page that has stopped reading is cut off, and starts afresh when it wakes. */
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;
-
-const steering = z.strictObject({ command, since: z.string().optional() }) satisfies z.ZodType<Steering>;
 
 export interface DashboardOptions extends Settings {
   readonly client: KubeClient;
@@ -28,11 +26,9 @@ export interface DashboardOptions extends Settings {
 }
 
 async function send(client: KubeClient, ref: Ref, body: unknown): Promise<Outcome> {
-  const { data, error } = steering.safeParse(body);
+  const { data, error } = command.safeParse(body);
   if (!data) throw new Denied(400, `not a command: ${z.prettifyError(error)}`);
-  if (data.since !== undefined && (await getRollout(client, ref)).status?.since !== data.since)
-    throw new Denied(409, 'the rollout has moved on since this was shown; look at it again');
-  const { message } = await steer(client, ref, data.command, AbortSignal.timeout(STEER_TIMEOUT_MS));
+  const { message } = await steer(client, ref, data, AbortSignal.timeout(STEER_TIMEOUT_MS));
   return { message };
 }
 

@@ -24,7 +24,7 @@ export function actionsFor({ paused, phase, reason, message, since, change, roll
     action(
       'Promote',
       `Skip the present wait: ${message}.`,
-      { command: { verb: 'promote' }, since },
+      { command: { verb: 'promote', since } },
       (phase === 'Complete' && 'The rollout is not waiting.') ||
         (reason === 'NeedsApproval' && 'The wait is for approval: use Approve.') ||
         (!!(paused ?? rollback) && 'Promote does not end a pause or a rollback.'),

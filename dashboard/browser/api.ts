@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Outcome, RolloutView, Steering } from '../protocol.js';
+import type { Command } from '../../api/commands.js';
+import type { Outcome, RolloutView } from '../protocol.js';
 
 const TOKEN_KEY = 'wavegate-token';
 
@@ -27,8 +28,8 @@ export async function call(path: string, init?: RequestInit): Promise<Response> 
 export const pathOf = ({ namespace, name }: RolloutView, ...rest: string[]): string =>
   ['rollouts', namespace, name, ...rest].map(encodeURIComponent).join('/');
 
-export async function steer(view: RolloutView, steering: Steering): Promise<Outcome> {
-  const response = await call(pathOf(view, 'commands'), { method: 'POST', body: JSON.stringify(steering) });
+export async function steer(view: RolloutView, command: Command): Promise<Outcome> {
+  const response = await call(pathOf(view, 'commands'), { method: 'POST', body: JSON.stringify(command) });
   return (await response.json()) as Outcome;
 }
 

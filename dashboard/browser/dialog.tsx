@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RolloutView, Steering } from '../protocol.js';
+import type { Command } from '../../api/commands.js';
+import type { RolloutView } from '../protocol.js';
 import { messageOf, steer } from './api.js';
 import { Message } from './text.js';
 
@@ -12,7 +13,8 @@ export interface DialogProps {
   onClose: (answer?: string) => void;
 }
 
-export interface Choice extends Steering {
+export interface Choice {
+  readonly command: Command;
   readonly label: string;
   readonly danger?: boolean;
 }
@@ -32,11 +34,11 @@ export function Dialog({ view, blocked, onClose, title, choice, children }: Prop
   const [error, setError] = useState<string>();
   useLayoutEffect(() => element.current?.showModal(), []);
 
-  async function send({ command, since }: Choice) {
+  async function send({ command }: Choice) {
     setSending(true);
     setError(undefined);
     try {
-      answer.current = (await steer(view, { command, since })).message;
+      answer.current = (await steer(view, command)).message;
       element.current?.close();
     } catch (failure) {
       setError(messageOf(failure));

@@ -15,7 +15,8 @@ export function Summary({ view: { exists, observed, status } }: { view: RolloutV
       <Message text={status.message} />
       {status.since && (
         <span class="muted">
-          {' · '}for <Age time={status.since} />
+          {status.phase === 'Complete' ? ' · for ' : ' · waiting '}
+          <Age time={status.since} />
         </span>
       )}
       {exists && !observed && <span class="problem"> Wavegate has not yet looked at the present spec.</span>}

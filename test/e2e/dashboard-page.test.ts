@@ -71,8 +71,7 @@ test('only its own page, with the token, gets an answer', async (context) => {
   for (const other of ['https://example.com', 'http://127.0.0.1:1', 'null'])
     expect(await statusOf(commands, { ...signed, origin: other }, '{}')).toBe(403);
   expect(await statusOf(commands, signed, '{')).toBe(400);
-  expect(await statusOf(commands, signed, '{"command":{"verb":"approve"}}')).toBe(400);
-  expect(await statusOf(commands, signed, '{"command":{"verb":"promote"},"since":"an earlier wait"}')).toBe(409);
+  expect(await statusOf(commands, signed, '{"verb":"approve"}')).toBe(400);
   expect((await fetch(origin)).headers.get('content-security-policy')).toMatch(/^default-src 'none'(?!.*unsafe)/);
 });
 
