@@ -35,13 +35,17 @@ async function deleteOwned(lab: Lab, id: string, kinds: Kind[]): Promise<number>
   return found;
 }
 
-/** Removes all that a test made, so that a long-lived lab stays idle. */
-export async function removeTest(lab: Lab, id: string): Promise<void> {
-  // Owners make their children again until they are gone themselves.
-  await eventually(async () => {
+/** Owners make their children again until they are gone themselves. */
+function deleteFleet(lab: Lab, id: string): Promise<void> {
+  return eventually(async () => {
     const found = await deleteOwned(lab, id, ['ApplicationSet', 'WaveRollout', 'Application']);
     if (found > 0) throw new Error(`${found} objects of ${id} keep coming back`);
   });
+}
+
+/** Removes all that a test made, so that a long-lived lab stays idle. */
+export async function removeTest(lab: Lab, id: string): Promise<void> {
+  await deleteFleet(lab, id);
   for (const name of Object.keys(await lab.control.processes())) {
     if (name.startsWith(`apiserver-${id}`)) await lab.control.removeCluster(name.slice('apiserver-'.length));
   }
@@ -55,6 +59,8 @@ export async function removeTest(lab: Lab, id: string): Promise<void> {
     'ClusterRole',
   ];
   await deleteOwned(lab, id, [...others, 'Namespace']);
+  // A deleted parent's sync runs on, and may have made its children once more.
+  await deleteFleet(lab, id);
   await lab.control.forget(id);
   await rm(testFolder(lab, id), { recursive: true, force: true });
 }

@@ -14,6 +14,7 @@ import type { Application, KubeEvent, WaveRollout } from './objects.js';
 import { workloads } from './workloads.js';
 
 const REFRESH_ANNOTATION = 'argocd.argoproj.io/refresh';
+const ASK_AGAIN_MS = 3000;
 
 const namespaceNamed = (name: string): Manifest => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 
@@ -86,7 +87,16 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
       for (const short of shorts)
         await patchApp(short, { metadata: { annotations: { [REFRESH_ANNOTATION]: 'normal' } } });
       for (const short of shorts) {
-        await wait(async () => expect((await app(short)).metadata.annotations?.[REFRESH_ANNOTATION]).toBeUndefined());
+        let askedAt = Date.now();
+        await wait(async () => {
+          const pending = (await app(short)).metadata.annotations?.[REFRESH_ANNOTATION];
+          // Argo CD can overlook a write that comes just after one of its own. Any value asks again.
+          if (pending && Date.now() > askedAt + ASK_AGAIN_MS) {
+            askedAt = Date.now();
+            await patchApp(short, { metadata: { annotations: { [REFRESH_ANNOTATION]: `normal-${askedAt}` } } });
+          }
+          expect(pending).toBeUndefined();
+        });
       }
     },
 

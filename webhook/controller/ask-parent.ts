@@ -15,6 +15,7 @@ import { isAhead } from '../rollout/ready.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
 import { annotateApplication } from './member-writes.js';
 
+const FIRST_PATIENCE_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 /** A child with no health check also shows as awaited, for the pause between two sync waves. */
 const STUCK_AFTER_MS = 3000;
@@ -67,10 +68,32 @@ class ParentQuestion {
     const { client, signal, now } = this.asking;
     this.asking.waitFor(this.key, 'has not been refreshed by Argo CD');
     // A refresh that is already pending may have begun too early to count.
-    await this.#until(refreshEnded());
+    await this.#seeRefreshOut();
     const sentAt = now();
     const asked = await annotateApplication(client, this.key, { [REFRESH_ANNOTATION]: 'normal' }, signal);
-    return { parent: await this.#until(refreshEnded(), asked), sentAt };
+    return { parent: await this.#seeRefreshOut(asked), sentAt };
+  }
+
+  /**
+   * Argo CD overlooks a write that comes just after one of its own, because it puts its own version back into its
+   * cache. So the request is repeated, with a new value each time: any but `hard` asks for a normal refresh.
+   */
+  async #seeRefreshOut(first?: Application): Promise<Application> {
+    const { client, signal, now } = this.asking;
+    const ended = refreshEnded();
+    for (let [parent, patience] = [first, FIRST_PATIENCE_MS]; ; patience = Math.min(patience * 2, LONGEST_RETRY_MS)) {
+      const until = now() + patience;
+      parent = await this.#until((each) => ended(each) || now() >= until, parent);
+      if (ended(parent)) return parent;
+      const { annotations, resourceVersion } = parent.metadata;
+      if (annotations?.[REFRESH_ANNOTATION] !== 'hard')
+        parent = await annotateApplication(
+          client,
+          this.key,
+          { [REFRESH_ANNOTATION]: `normal-${resourceVersion}` },
+          signal,
+        );
+    }
   }
 
   /** Follows the parent's sync until it has applied its children. Text is a reason to ask again. */
