@@ -7,6 +7,9 @@ export type PatchOperation =
 export interface AdmissionRequest {
   readonly uid: string;
   readonly kind: { readonly group: string; readonly kind: string };
+  /** Absent when a whole collection is deleted. */
+  readonly name?: string;
+  readonly namespace?: string;
   readonly operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
   readonly userInfo: { readonly username?: string };
   readonly object?: unknown;
