@@ -30,7 +30,7 @@ test("reads a real Prometheus's answers, and needs its CA and password", { timeo
     '"text"': failure('instant vector or a scalar'),
   };
   for (const [query, expected] of Object.entries(answers))
-    expect(await new Prometheus(options).query(query), query).toEqual(expected);
+    expect([query, await new Prometheus(options).query(query)]).toEqual([query, expected]);
 
   const askWith = (changes: object) => new Prometheus({ ...options, ...changes }).query('1');
   expect(await askWith({ basicAuthFile: undefined })).toEqual(failure('status 401'));
