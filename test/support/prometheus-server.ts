@@ -1,3 +1,5 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { writeFiles } from '../../lab/git-repo.js';
 import { address, freePort, LOOPBACK } from '../../lab/ports.js';
@@ -12,7 +14,9 @@ const PASSWORD = 'lab-password';
 const DAY_MS = 86_400_000;
 
 /** A real Prometheus behind TLS and a password, until the test ends. It scrapes `target`, if given, five times a second. */
-export async function startPrometheus(program: string, dir: string, target?: string) {
+export async function startPrometheus(program: string, target?: string) {
+  // A lab test's own folder is removed before the server is stopped.
+  const dir = await mkdtemp(join(tmpdir(), 'wavegate-prometheus-'));
   const port = await freePort();
   const ca = await issueCa(Date.now(), DAY_MS);
   const { cert, key } = await issueCertificate(ca, [LOOPBACK], Date.now(), DAY_MS);
@@ -38,7 +42,7 @@ export async function startPrometheus(program: string, dir: string, target?: str
     basicAuthFile: join(dir, 'basic-auth'),
   };
   const supervisor = new Supervisor(dir);
-  onTestFinished(() => supervisor.close());
+  onTestFinished(() => supervisor.close().then(() => rm(dir, { recursive: true })));
   await supervisor.launch('prometheus', {
     file: program,
     args: [

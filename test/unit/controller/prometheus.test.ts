@@ -16,8 +16,7 @@ async function scratch(): Promise<string> {
 const failure = (text: string) => ({ error: expect.stringContaining(text) });
 
 test("reads a real Prometheus's answers, and needs its CA and password", { timeout: 300_000 }, async () => {
-  const dir = await scratch();
-  const { options } = await startPrometheus(await findProgram('prometheus'), dir);
+  const { options } = await startPrometheus(await findProgram('prometheus'));
   const answers = {
     '0.25': { values: [0.25] },
     'vector(1) or label_replace(vector(2), "pod", "a&b+c", "", "")': { values: [1, 2] },
@@ -35,7 +34,9 @@ test("reads a real Prometheus's answers, and needs its CA and password", { timeo
   const askWith = (changes: object) => new Prometheus({ ...options, ...changes }).query('1');
   expect(await askWith({ basicAuthFile: undefined })).toEqual(failure('status 401'));
   expect(await askWith({ caFile: undefined })).toEqual(failure('UNABLE_TO_VERIFY'));
-  expect(await askWith({ basicAuthFile: join(dir, 'absent') })).toEqual(failure('absent could not be read'));
+  expect(await askWith({ basicAuthFile: join(await scratch(), 'absent') })).toEqual(
+    failure('absent could not be read'),
+  );
 });
 
 describe('behind a stand-in proxy', () => {
