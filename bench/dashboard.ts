@@ -22,7 +22,11 @@ async function measure(): Promise<void> {
   try {
     const { page } = await openPage(browser, 'about:blank');
     // This looks on every frame, where Playwright's locators back off to half a second.
-    const shows = (text: string) => page.waitForFunction(`document.body.innerText.includes(${JSON.stringify(text)})`);
+    const shows = (text: string) =>
+      page.evaluate(`new Promise(function look(found) {
+        if (document.body.innerText.includes(${JSON.stringify(text)})) found();
+        else requestAnimationFrame(() => look(found));
+      })`);
     await timed('load the page', () => page.goto(dashboard.link).then(() => shows('9,000 Held')));
     await timed('open the rollout', () => page.click('h2 a').then(() => shows('web-1000')));
     await timed('show a change to one member', () => {

@@ -48,7 +48,8 @@ const DIGITS = Array.from({ length: 36 }, (_, digit) => `"${digit.toString(36)}"
  * Commands are carried out in the order of their ids, which begin with the milliseconds in base 36. Lua has only
  * seconds, so the version keeps two commands of one second apart.
  */
-const send = (command: string) => `local digits = {${DIGITS}}
+const send = (command: string) => `local os = require("os")
+local digits = {${DIGITS}}
 local id, time = "-argocd-" .. obj.metadata.resourceVersion, os.time() * 1000 + 999
 while time > 0 do
   id = digits[time % 36 + 1] .. id
