@@ -110,7 +110,8 @@ export function explain(
     return {
       ...facts,
       state: 'RolledBack',
-      blocker: because('RolledBack', status.rollback.cause),
+      held: held === REASONS.SpecHeld ? held : undefined,
+      blocker: because('RolledBack', `it was rolled back because ${status.rollback.cause}`),
       since: status.rollback.at,
     };
   const failed = !!trouble && /^(Degraded|SyncFailed|DeadlineExceeded)$/.test(trouble.reason);

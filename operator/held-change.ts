@@ -4,7 +4,7 @@ import type { Application, Spec } from '../webhook/argo/application.js';
 import { sameMeaning, sameRevisions } from '../webhook/argo/spec.js';
 import type { Member } from '../webhook/rollout/member.js';
 import { keptRevisions, lastSyncedOn } from '../webhook/rollout/pins.js';
-import { wantsSync } from '../webhook/rollout/ready.js';
+import { isAhead } from '../webhook/rollout/ready.js';
 
 /** Held: goes with the wave's next turn. Queued: waits for the change under way. Discarded: does not go. */
 export type Fate = 'Held' | 'Queued' | 'Discarded';
@@ -48,6 +48,13 @@ function specChanges(app: Application, rollout: RolloutObject | undefined): Pick
   return { specs: specs.filter(({ from, to }) => !sameMeaning(from, to)) };
 }
 
+/**
+ * Wider than what the controller would release now, because to say that nothing is held is the worse mistake: a commit
+ * may wait behind a running sync, or have come in the same second as the last one ended.
+ */
+export const lacksCommit = (member: Member): boolean =>
+  member.sync === 'OutOfSync' && member.autoSync && member.syncable && member.revisions.length > 0 && isAhead(member);
+
 function commitChanges(member: Member, rollout: RolloutObject | undefined, wave: string | undefined): CommitChange[] {
   const { batch, waves, discardedRevisions } = rollout?.status ?? {};
   // An approval covers the newest commits that any member has seen, so those are shown also where they are unseen.
@@ -56,7 +63,7 @@ function commitChanges(member: Member, rollout: RolloutObject | undefined, wave:
     ? keptRevisions(member, pins)
     : member.revisions.map((revision, at) => pins?.[member.tracks[at]?.id ?? ''] ?? revision);
   const unseen = !batch?.sealed && member.autoSync && due.length > 0 && !sameRevisions(due, member.revisions);
-  if (!wantsSync(member, () => true) && !unseen) return [];
+  if (!lacksCommit(member) && !unseen) return [];
   return member.tracks.flatMap(({ id, repository, ref }, at) => {
     const [from, to = '', newest = ''] = [lastSyncedOn(member, id), due[at], member.revisions[at]];
     const steps: CommitChange[] = [

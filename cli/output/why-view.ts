@@ -15,7 +15,7 @@ export function renderDiagnosis(diagnosis: Diagnosis, { paint, now }: View): str
   const reason = (blocker ?? trouble)?.reason;
   const lasting = (time: string | undefined) => (time ? `, for ${age(time, now)}` : '');
   const earlier =
-    blocker?.wave !== undefined && blocker.wave !== wave && blocker.reason !== 'Paused'
+    blocker?.wave !== undefined && blocker.wave !== wave && !/^(Paused|Roll|Discarding)/.test(blocker.reason)
       ? `wave ${blocker.wave} has not passed: `
       : '';
   return fields(

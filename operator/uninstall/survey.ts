@@ -6,7 +6,7 @@ import { autoSyncs } from '../../webhook/argo/spec.js';
 import type { KubeClient } from '../../webhook/kube/client.js';
 import { APPLICATIONS, MUTATING_WEBHOOKS, WAVE_ROLLOUTS } from '../../webhook/kube/resources.js';
 import { project, type Member } from '../../webhook/rollout/member.js';
-import { isAhead } from '../../webhook/rollout/ready.js';
+import { lacksCommit } from '../held-change.js';
 import { keyOf, listRollouts } from '../rollouts.js';
 import { orNone } from './install.js';
 
@@ -32,12 +32,8 @@ export interface Survey {
 export function holderOf(app: Application): Holder | undefined {
   const member = project(app);
   const resent = !!readRecord(app).record?.parts.some(({ byOwner }) => byOwner);
-  // Wider than what is held now: a commit may wait behind a running sync, and a rejected change behind a rollback.
-  const ahead =
-    member.sync === 'OutOfSync'
-      ? member.syncable && isAhead(member)
-      : member.sync !== 'Synced' && !!member.lastSync?.rollback;
-  const unsynced = member.autoSync && ahead;
+  const rolledBack = member.autoSync && member.sync !== 'Synced' && !!member.lastSync?.rollback;
+  const unsynced = lacksCommit(member) || rolledBack;
   const holds = unsynced || app.metadata.annotations?.[HOLD_ANNOTATION] !== undefined;
   return holds && !member.deleting ? { app, member, resent, unsynced } : undefined;
 }

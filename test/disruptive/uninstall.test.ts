@@ -99,3 +99,37 @@ test('with Wavegate down, only pause is accepted, and uninstall removes nothing'
   await t.control.start('wavegate');
   await t.eventually(async () => expect((await t.getRollout()).status?.phase).toBe('Paused'));
 });
+
+test('uninstall leaves an install that Argo CD syncs from Git to be removed there', async ({ t }) => {
+  // The window keeps the root from touching the lab's own install.
+  const spec = {
+    sourceRepos: ['*'],
+    destinations: [{ server: '*', namespace: '*' }],
+    clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+    syncWindows: [{ kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*'] }],
+  };
+  await t.apply({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'AppProject',
+    metadata: { name: t.id, namespace: 'argocd' },
+    spec,
+  });
+  const webhook = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingWebhookConfiguration',
+    metadata: { name: 'wavegate' },
+  };
+  await t.commitChildren('root', [webhook]);
+  await t.apply(t.parent('root', { spec: { project: t.id } }));
+  await t.eventually(async () => expect((await t.app('root')).status?.resources).toHaveLength(1));
+
+  expect(await t.wavegate(['uninstall', '--dry-run'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('would put it back'),
+  });
+  expect(await t.wavegate(['uninstall', '--keep-install'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`from the source of argocd/${t.name('root')}`),
+  });
+  expect(await installed(t)).toBe(true);
+});
