@@ -25,7 +25,7 @@ function terminal(render: Render): Screen {
   const redraw = () => {
     // What does not fit is cut at the bottom, because the summary is at the top.
     const lines = [...(warning ? [plain(warning)] : []), ...render(shown)];
-    const room = Math.max(2, (process.stdout.rows || Infinity) - 2);
+    const room = Math.max(2, process.stdout.rows - 2);
     draw(
       (lines.length > room ? [...lines.slice(0, room - 1), `(${lines.length - room + 1} more lines)`] : lines).join(
         '\n',
@@ -72,8 +72,9 @@ export async function watchStatus(
   render: Render,
   output: Format | undefined,
 ): Promise<void> {
-  const screen =
-    process.stdout.isTTY && process.env.TERM !== 'dumb' && !output ? terminal(render) : log(render, output);
+  // A terminal that reports no size, as under some CI runners, cannot be redrawn.
+  const redraws = process.stdout.isTTY && process.stdout.rows > 0 && process.env.TERM !== 'dumb';
+  const screen = redraws && !output ? terminal(render) : log(render, output);
   const look = (rollouts: RolloutObject[]) => {
     if (scope.name !== undefined && rollouts.length === 0) throw new Error(`the WaveRollout ${scope.name} was deleted`);
     screen.show(rollouts.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1)));

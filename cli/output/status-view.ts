@@ -52,11 +52,10 @@ export function renderRollouts(rollouts: readonly RolloutObject[], { paint, now,
 
 function detailOf(wave: WaveStatus, status: RolloutStatus, now: number): string {
   if (wave.soakEndsAt) return `soak ends in ${until(wave.soakEndsAt, now)}`;
-  if (wave.pending) return 'needs approval';
-  if (wave.approval) return `approved by ${wave.approval.by}`;
-  return wave.name === status.wave || wave.reason !== 'WaitingForWave'
-    ? (wave.reason ?? '')
-    : `after wave ${status.wave}`;
+  const waits =
+    wave.reason === 'WaitingForWave' ? `after wave ${status.wave}` : wave.name !== status.wave && wave.reason;
+  const approval = wave.pending ? 'needs approval' : wave.approval && `approved by ${wave.approval.by}`;
+  return [waits, approval].filter(Boolean).join('; ');
 }
 
 /** One line for each wave of a rollout. */
@@ -77,6 +76,7 @@ function renderSummary(rollout: RolloutObject, { paint, now }: View): string[] {
   const unanswered = Object.keys(metadata.annotations ?? {}).filter(
     (key) => key.startsWith(COMMAND_PREFIX) && !status.commands?.some(({ id }) => key === COMMAND_PREFIX + id),
   );
+  const last = status.commands?.findLast(({ ok, verb }) => ok && verb !== 'recheck');
   const stalled = status.conditions?.some((each) => each.type === 'Stalled' && each.status === 'True');
   return fields(
     [
@@ -88,6 +88,7 @@ function renderSummary(rollout: RolloutObject, { paint, now }: View): string[] {
       ['Stalled', stalled && [`no progress for ${age(status.change?.progressAt, now)}`, 'red']],
       ['Paused', status.reason !== 'Paused' && status.paused && `by ${status.paused.by}`],
       ['Promoted', status.fullPromotion && `past all soaks, checks and approvals, by ${status.fullPromotion.by}`],
+      ['Steered', last && `last by ${last.by}: ${last.message}`],
       [
         'Pending',
         unanswered.length > 0 && `${plural(unanswered.length, 'command')} that Wavegate has not yet answered`,

@@ -1,5 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { HOLD_ANNOTATION } from '../../api/names.js';
+import { eventually } from '../../lab/wait.js';
+import { CRDS } from '../../operator/uninstall/install.js';
 import { expect, test, type Story } from '../support/harness.js';
 
 const installed = async (t: Story) => (await t.kubectl(['get', 'mutatingwebhookconfiguration', 'wavegate'])).code === 0;
@@ -9,8 +11,12 @@ const holds = async (t: Story, short: string) => HOLD_ANNOTATION in ((await t.ap
 function reinstallAfterwards(t: Story): void {
   onTestFinished(async () => {
     await t.control.stop('wavegate');
-    if (!(await installed(t))) await t.kubectl(['wait', '--for=delete', 'crd/waverollouts.wavegate.dev']);
-    await t.control.start('wavegate');
+    try {
+      const crd = () => t.api.client.find(CRDS, { name: 'waverollouts.wavegate.dev' });
+      await eventually(async () => expect((await crd())?.metadata.deletionTimestamp).toBeUndefined());
+    } finally {
+      await t.control.start('wavegate');
+    }
   });
 }
 

@@ -113,6 +113,7 @@ test('wait sees a commit that Argo CD has not, and tells a halt from an end', as
   expect((await t.wavegate(['diff', '--app', t.name('b')])).stdout).toContain(
     `@main: ${good.slice(0, 12)} -> ${bad.slice(0, 12)}\n`,
   );
+  await t.eventually(async () => expect((await t.getRollout()).status?.waves?.[1]?.held).toBe(1));
   expect(JSON.parse((await t.wavegate(['why', t.name('b'), '-o', 'json'])).stdout)).toMatchObject({
     state: 'Held',
     held: { reason: 'CommitHeld' },

@@ -125,6 +125,8 @@ test('diff marks what is discarded, queued and corrupt', async () => {
 
 test('diff shows the commit that an approval would cover, also where it is still unseen', async () => {
   expect(await diffOf([memberOf('a', 'prod', BEHIND)])).toContain('# commit shop@main: aaaaaaaaaaaa -> bbbbbbbbbbbb');
+  const inTheSameSecond = memberOf('a', 'prod', { ...BEHIND, reconciledAt: ago(600) });
+  expect(await diffOf([inTheSameSecond])).toContain('aaaaaaaaaaaa -> bbbbbbbbbbbb');
   const pending = { digest: 'd', revisions: { [trackOf(specOf('a', '').source!).id]: 'c'.repeat(40) } };
   const groups = await heldDiffs(
     [rolloutWith({ waves: [waveStatus('prod', { pending })] })],
