@@ -38,7 +38,7 @@ export class DeletionOrder {
     this.#trackingLabel = trackingLabelReader(client, argoNamespace, now);
   }
 
-  async admit({ kind, name, oldObject }: AdmissionRequest & { readonly name?: string }): Promise<AdmissionResponse> {
+  async admit({ kind, name, oldObject }: AdmissionRequest): Promise<AdmissionResponse> {
     const metadata = (oldObject as Application | undefined)?.metadata;
     // A request with no name deletes a whole collection, which is how a namespace is emptied, under whatever account.
     if (!metadata || !name || metadata.deletionTimestamp) return PASS;
@@ -48,17 +48,29 @@ export class DeletionOrder {
     // Order is a courtesy here. If it cannot be worked out, the deletion goes ahead.
     try {
       const marks = ownerMarks(metadata);
-      const reading = await this.#readingOf(metadata.namespace, rollout);
-      // A parent deletes the WaveRollout along with its members, and the order would go with it.
-      const rank = isRollout ? -1 : (reading?.rankOf(marks) ?? Infinity);
-      if (!reading?.last || reading.last.rank <= rank || !(await reading.ownerIsGoing(marks))) return PASS;
+      const blocker = await this.#blockerOf(marks, rollout, isRollout);
+      if (!blocker) return PASS;
       const message =
-        `the rollout ${rollout} deletes later waves first, and ${reading.last.name} is still there. ` +
+        `the rollout ${rollout} deletes later waves first, and ${blocker} is still there. ` +
         'This is tried again by itself. To stop waiting, exclude that member or set deletionOrder to AllAtOnce.';
       return { allowed: false, outcome: 'refused', message };
     } catch {
       return PASS;
     }
+  }
+
+  /** A member that must go before this object. */
+  async #blockerOf(marks: OwnerMarks, rollout: string, isRollout: boolean): Promise<string | undefined> {
+    const { namespace } = marks;
+    const reading = await this.#readingOf(namespace, rollout);
+    // A parent deletes the WaveRollout along with its members, and the order would go with it.
+    const rank = isRollout ? -1 : (reading?.rankOf(marks) ?? Infinity);
+    if (!reading?.last || reading.last.rank <= rank || !(await reading.ownerIsGoing(marks))) return undefined;
+    // A parent tries again the moment that a member has gone, and then not for minutes, so no refusal may be out of date.
+    const { name } = reading.last;
+    if (await this.client.find(APPLICATIONS, { namespace, name })) return name;
+    this.#readings.delete(`${namespace}/${rollout}`);
+    return this.#blockerOf(marks, rollout, isRollout);
   }
 
   #readingOf(namespace: string, rollout: string): Promise<Reading | undefined> {
