@@ -48,8 +48,14 @@ export function sameRevisions(a: readonly string[], b: readonly string[]): boole
   return a.length > 0 && a.length === b.length && a.every((revision, index) => revision === b[index]);
 }
 
+/** Argo CD writes its status by merge patch, which cannot store the nulls that inline Helm values may have. */
+const statusText = (value: unknown) => JSON.stringify(canonical(value), (_, field: unknown) => field ?? undefined);
+
+/** Whether a spec's sources are the ones in a status. */
+export const sameSources = (a: readonly Source[], b: readonly Source[]): boolean => statusText(a) === statusText(b);
+
 /** What Argo CD compares a cluster with, as text that is equal for a spec and for the status of its comparison. */
 export function comparedText(compared: Compared = {}): string {
   const { destination, ignoreDifferences } = compared;
-  return canonicalText({ sources: sourcesOf(compared), destination, ignoreDifferences });
+  return statusText({ sources: sourcesOf(compared), destination, ignoreDifferences });
 }

@@ -56,7 +56,7 @@ function trailOf(operation: Operation | undefined): Deployment[] {
   }
 }
 
-function attemptOf({ status }: Application): LastSync | undefined {
+function attemptOf({ spec, status }: Application): LastSync | undefined {
   const state = status?.operationState;
   const sync = state?.operation?.sync;
   if (!state || !sync || sync.dryRun) return undefined;
@@ -65,8 +65,11 @@ function attemptOf({ status }: Application): LastSync | undefined {
   const partial = !!sync.resources?.length;
   // Syncing a few resources by hand says nothing of the rest, so the gate goes on holding those.
   if (manual && partial) return undefined;
+  const deployment = deploymentOf(state.syncResult ?? sync, state.startedAt);
   return {
-    ...deploymentOf(state.syncResult ?? sync, state.startedAt),
+    ...deployment,
+    // An operation that names no source is of the spec's.
+    sources: deployment.sources.length > 0 ? deployment.sources : sourcesOf(spec),
     finishedAt: isFinished(state) ? timeOf(state.finishedAt) : undefined,
     failed: isFinished(state) && state.phase !== 'Succeeded',
     manual,
@@ -102,8 +105,10 @@ export function lastSyncOf(app: Application): LastSync | undefined {
  */
 export function bringsNoCommit(app: Application, revisions: readonly string[]): boolean {
   const reported = app.status?.sync;
-  if (reported?.status === 'Synced' && sameRevisions(revisions, revisionsOf(reported))) return true;
   const last = lastSyncOf(app);
+  // Auto-sync acts on a comparison before storing it, so just after a rollback the status calls the rejected change Synced.
+  const outdated = last?.rollback && timeOf(app.status?.reconciledAt) <= (last.finishedAt ?? Infinity);
+  if (!outdated && reported?.status === 'Synced' && sameRevisions(revisions, revisionsOf(reported))) return true;
   return !!last && !last.rollback && sameRevisions(revisions, last.revisions);
 }
 

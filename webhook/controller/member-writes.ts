@@ -5,9 +5,8 @@ import { hasStatus, KubeError, type KubeClient } from '../kube/client.js';
 import { APPLICATIONS } from '../kube/resources.js';
 import type { Outcome } from '../rollout/fleet.js';
 import type { Member } from '../rollout/member.js';
-import type { Action } from '../rollout/snapshot.js';
+import { isPrompt, type Action } from '../rollout/snapshot.js';
 
-const REFRESH = { [REFRESH_ANNOTATION]: 'normal' };
 const FENCE_RETRY_MS = 500;
 
 export interface Result {
@@ -16,6 +15,11 @@ export interface Result {
   readonly refusal?: string;
   readonly error?: unknown;
 }
+
+/** Any value but `hard` is an ordinary refresh, and a new value is a real write even if one is pending. */
+const refreshOf = ({ refreshing, resourceVersion }: Member) => ({
+  [REFRESH_ANNOTATION]: refreshing ? `normal-${resourceVersion}` : 'normal',
+});
 
 export function annotateApplication(
   client: KubeClient,
@@ -34,8 +38,8 @@ async function fence(client: KubeClient, member: Member, signal: AbortSignal): P
   while (!signal.aborted) {
     try {
       await sleep(FENCE_RETRY_MS, undefined, { signal });
-      const { metadata } = await annotateApplication(client, member, REFRESH, signal);
-      return metadata.resourceVersion === member.resourceVersion ? 'unchanged' : 'conflict';
+      await annotateApplication(client, member, refreshOf(member), signal);
+      return 'conflict';
     } catch (error) {
       if (hasStatus(error, 404, 409)) return 'conflict';
     }
@@ -52,11 +56,12 @@ export async function send(
 ): Promise<Result> {
   const { namespace, name, resourceVersion } = member;
   // The webhook honours only a request that differs from whatever the object already carries.
-  const annotations =
-    request.action === 'refresh' ? REFRESH : { [REQUEST_ANNOTATION]: JSON.stringify({ ...request, resourceVersion }) };
+  const annotations = isPrompt(request)
+    ? refreshOf(member)
+    : { [REQUEST_ANNOTATION]: JSON.stringify({ ...request, resourceVersion }) };
   try {
     const { metadata } = await annotateApplication(client, member, annotations, signal);
-    if (request.action !== 'refresh' && metadata.annotations?.[REQUEST_ANNOTATION] !== undefined) {
+    if (!isPrompt(request) && metadata.annotations?.[REQUEST_ANNOTATION] !== undefined) {
       await annotateApplication(client, { namespace, name }, { [REQUEST_ANNOTATION]: null }, signal);
       return {
         outcome: 'conflict',

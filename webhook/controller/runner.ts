@@ -3,7 +3,15 @@ import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
 import { Fleet } from '../rollout/fleet.js';
 import type { Member } from '../rollout/member.js';
 import { plan, planWithoutRollout } from '../rollout/plan.js';
-import type { Action, Answers, Measurement, Memory, Plan, Summary } from '../rollout/snapshot.js';
+import {
+  isPrompt,
+  type Action,
+  type Answers,
+  type Measurement,
+  type Memory,
+  type Plan,
+  type Summary,
+} from '../rollout/snapshot.js';
 import { excludes } from '../rollout/standing.js';
 import { Announcer, memberNotice } from './announcer.js';
 import { Inquiry } from './inquiry.js';
@@ -170,7 +178,7 @@ export class Runner {
     this.#summarise(status);
 
     const cleared = this.#keepRolloutCurrent(term, status, actions, now);
-    for (const action of actions) if (cleared || action.request.action === 'refresh') this.#send(term, action);
+    for (const action of actions) if (cleared || isPrompt(action.request)) this.#send(term, action);
     this.#wakeAt(result.wakeAt);
     if (around.hasWindows() && status.phase !== 'Complete') this.#wakeAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
   }
@@ -183,7 +191,7 @@ export class Runner {
     now: number,
   ): boolean {
     const { unsaved } = this.store;
-    const acting = actions.some(({ request }) => request.action !== 'refresh');
+    const acting = actions.some(({ request }) => !isPrompt(request));
     const unconfirmed = acting && now - this.#confirmedAt > CONFIRM_AFTER_MS;
     // A member in another shard may arrive with any part of a change, so look when it starts and when it has settled.
     const dueAt = Math.max(

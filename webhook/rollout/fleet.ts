@@ -23,6 +23,8 @@ export interface Watched {
   releasedAt?: number;
   /** A write to this version of it has been sent, and the watch has not yet shown the outcome. */
   writing?: Write;
+  /** Since when Argo CD has had something to do for it and has not begun, and how often it has been reminded. */
+  unheeded?: { readonly since: number; readonly nudges: number };
   /** After a refused write, it is left alone until then. */
   refused?: { readonly until: number; readonly message: string };
 }
@@ -84,6 +86,8 @@ export class Fleet {
   /** The cache shows every write to a member up to this time, because it has shown one of Wavegate's own sent then. */
   caughtUpAt = 0;
   heardAt = 0;
+  /** When someone else last wrote to a member. */
+  activeAt = 0;
 
   readonly isMember = (name: string): boolean => this.members.has(name);
 
@@ -94,12 +98,16 @@ export class Fleet {
     this.members.set(member.name, tracked);
     tracked.member = member;
     this.heardAt = now;
+    // Wavegate's own writes say nothing of how busy Argo CD is.
+    if (!tracked.writing) this.activeAt = now;
     this.#noteChange(member, before, now, listed);
     this.#noteRevisions(tracked, before, now);
     if (tracked.writing && member.resourceVersion !== before?.resourceVersion) tracked.writing.seen = true;
     // An ApplicationSet that wipes a ping can take a refresh that it has not seen along with it.
     if (before?.ping && !member.ping && before.refreshing && !member.refreshing) tracked.refreshAskedAt = undefined;
     this.#finishWrite(tracked, now);
+    const unheeded = member.refreshing || member.running?.started === false || (!member.compared && !member.error);
+    tracked.unheeded = unheeded ? (tracked.unheeded ?? { since: now, nudges: 0 }) : undefined;
     const trouble = troubleOf(member, this.isMember);
     tracked.troubled = trouble && (tracked.troubled ?? { since: now, atFirstSight: !before });
   }
@@ -114,6 +122,7 @@ export class Fleet {
     const { action } = request;
     const kind = ['release', 'sync', 'rollback'].includes(action) ? 'release' : action === 'refresh' ? action : 'other';
     tracked.refused = undefined;
+    if (action === 'nudge') tracked.unheeded = { since: now, nudges: (tracked.unheeded?.nudges ?? 0) + 1 };
     tracked.writing = { at: now, kind };
   }
 

@@ -2,7 +2,7 @@ import { HOLD_ANNOTATION, PING_ANNOTATION, ROLLOUT_LABEL } from '../../api/names
 import { activeParts, readRecord, withParts } from '../admission/record.js';
 import { REFRESH_ANNOTATION, type Application, type Destination, type ManagedResource } from '../argo/application.js';
 import { awaitedChildren, isChild, isOutOfSync, ownerMarks, type OwnerMarks } from '../argo/owners.js';
-import { autoSyncs, canonicalText, comparedText, digestOf, revisionsOf, sameMeaning, sourcesOf } from '../argo/spec.js';
+import { autoSyncs, canonicalText, comparedText, digestOf, revisionsOf, sameSources, sourcesOf } from '../argo/spec.js';
 import { deploymentsOf, infoOf, isAutomated, isFinished, lastSyncOf, PROBE_INFO, timeOf } from '../argo/syncs.js';
 import { trackOf, type Track } from '../argo/tracks.js';
 
@@ -41,6 +41,7 @@ export interface Running {
   /** It cannot change a workload: a dry run, or a parent applying children that are held. */
   readonly harmless: boolean;
   readonly automated: boolean;
+  readonly started: boolean;
   readonly retrying: boolean;
   /** Argo CD has begun it, and has not been told to end it. */
   readonly terminable: boolean;
@@ -132,6 +133,7 @@ function runningOf(app: Application): Running | undefined {
   return {
     harmless: !!dryRun || (!!resources?.length && resources.every(isChild)),
     automated: isAutomated(operation),
+    started: !!started,
     retrying: !!started?.retryCount,
     terminable: !!app.operation && started?.phase === 'Running',
     blockedByWindow: !!started?.message?.includes('blocked by sync window'),
@@ -153,7 +155,7 @@ function syncsOf(app: Application): Pick<Member, 'lastSync' | 'deployments' | 'f
     lastSync: last && {
       revisions: last.revisions,
       tracks: last.sources.map((source) => trackOf(source).id),
-      ofLiveSpec: sameMeaning(last.sources, sourcesOf(app.spec)),
+      ofLiveSpec: sameSources(last.sources, sourcesOf(app.spec)),
       startedAt: quiet ? wholeAt : last.startedAt,
       finishedAt: quiet ? wholeAt : last.finishedAt,
       wholeAt,

@@ -6,6 +6,7 @@ import { brokenDependency } from './dependencies.js';
 import { Draft, iso, type Standing, type Wave } from './draft.js';
 import { failedCheck, isFailure, tooManyFailures } from './failures.js';
 import { findJoiners, noteMembers, releaseJoiners, stillJoining } from './joining.js';
+import { nudge } from './nudging.js';
 import { discard, expire, promoteApps, tend } from './overrides.js';
 import { heldOn } from './ready.js';
 import { because, naming, noRollout, REASONS, type Reason } from './reasons.js';
@@ -158,6 +159,7 @@ export function plan(snapshot: Snapshot, now: number): Plan {
   const blocker = walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft);
   if (!blocker || (blocker.reason === 'Paused' && !('wave' in blocker))) endChange(draft);
   tend(draft);
+  nudge(draft);
   recheck(draft);
   report(draft, blocker ?? leftOver(draft));
 

@@ -5,7 +5,7 @@ import { timeOf } from '../argo/syncs.js';
 import { iso, type Draft, type Standing, type Wave } from './draft.js';
 import { failuresOf } from './failures.js';
 import type { Member } from './member.js';
-import { isSyncing, isVerified } from './ready.js';
+import { isSyncing, isVerified, VERIFY_AFTER_MS } from './ready.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import { lagging } from './settle.js';
 
@@ -76,11 +76,17 @@ export function rollBackFailure(draft: Draft, wave: Wave, failure: Reason): void
   else if (givenAfter(status.previousGoodAt)) beginRollback(draft, failure.message, status.previousGoodAt);
 }
 
-function isReturning(draft: Draft, wave: Wave, { member }: Standing): boolean {
+function isReturning(draft: Draft, wave: Wave, standing: Standing): boolean {
+  const { member, tracked } = standing;
+  // Until Argo CD has looked again, Synced and Healthy may still describe the change that was undone.
+  const due = Math.max(
+    (member.lastSync?.finishedAt ?? Infinity) + VERIFY_AFTER_MS,
+    tracked.answeredAt + VERIFY_AFTER_MS / 2,
+  );
+  if (!isVerified(member) && draft.reached(due)) draft.refresh(standing);
   const patience = parseDuration(wave.policy.deadline ?? DEFAULT_PATIENCE);
   // Degraded is no reason to wait: a canary that failed stays so, though its old version is back.
-  const settled =
-    !member.running && (member.sync === 'Synced' || isVerified(member)) && member.health !== 'Progressing';
+  const settled = !member.running && isVerified(member) && member.health !== 'Progressing';
   return !settled && !draft.reached((member.lastSync?.startedAt ?? 0) + patience);
 }
 
@@ -115,6 +121,8 @@ export function rollBack(draft: Draft): Reason | undefined {
       (each) =>
         mustReturn(rollback, each) ||
         each.trouble === REASONS.Releasing ||
+        // With no history, nothing says what a member last ran until Argo CD has taken up its operation.
+        (!!each.member.running && !each.member.lastSync) ||
         (isRolledBack(rollback, each.member) && isReturning(draft, wave, each)),
     );
     if (busy.length > 0)

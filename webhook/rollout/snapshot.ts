@@ -65,7 +65,18 @@ export interface Memory {
 export interface Snapshot {
   readonly rollout: RolloutObject;
   readonly fleet: Readonly<
-    Pick<Fleet, 'members' | 'heads' | 'isMember' | 'changedAt' | 'directAt' | 'committedAt' | 'caughtUpAt' | 'heardAt'>
+    Pick<
+      Fleet,
+      | 'members'
+      | 'heads'
+      | 'isMember'
+      | 'changedAt'
+      | 'directAt'
+      | 'committedAt'
+      | 'caughtUpAt'
+      | 'heardAt'
+      | 'activeAt'
+    >
   >;
   readonly memory: Readonly<Memory>;
   /** Since when this replica has led with an unbroken watch. Nothing learnt before then is trusted. */
@@ -83,9 +94,15 @@ export interface Snapshot {
   readonly budget: number;
 }
 
+/** A write that only makes Argo CD look at a member. A nudge repeats one that it may have missed. */
+export type Prompt = { readonly action: 'refresh' | 'nudge' };
+
+export const isPrompt = (request: Action['request']): request is Prompt =>
+  request.action === 'refresh' || request.action === 'nudge';
+
 export interface Action {
   readonly tracked: Tracked;
-  readonly request: Request | { readonly action: 'refresh' };
+  readonly request: Request | Prompt;
   /** Set if it changes what the member runs or is to run; it becomes an Event. */
   readonly event?: Reason;
 }

@@ -33,8 +33,7 @@ export function admissionApp({ admit, notify, log, registry }: AdmissionAppOptio
   for (const outcome of OUTCOMES) outcomes.inc({ outcome }, 0);
 
   async function answer(request: AdmissionRequest, response: Response): Promise<void> {
-    const { uid, operation, dryRun } = request;
-    const { name, namespace } = request as { name?: string; namespace?: string };
+    const { uid, operation, dryRun, name, namespace } = request;
     const fields = {
       uid,
       operation,

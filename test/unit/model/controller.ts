@@ -6,7 +6,14 @@ import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.
 import { Fleet } from '../../../webhook/rollout/fleet.js';
 import { project } from '../../../webhook/rollout/member.js';
 import { plan } from '../../../webhook/rollout/plan.js';
-import type { Action, Answers, Memory, Round, Snapshot } from '../../../webhook/rollout/snapshot.js';
+import {
+  isPrompt,
+  type Action,
+  type Answers,
+  type Memory,
+  type Round,
+  type Snapshot,
+} from '../../../webhook/rollout/snapshot.js';
 import { CONTROLLER, type ApiServer } from './api-server.js';
 
 /** The real `Fleet` and `plan` in a stand-in shell, whose watch lags and whose writes land late. */
@@ -104,10 +111,9 @@ export class Controller {
 
   #send({ tracked, request }: Action): void {
     const [fleet, { name, resourceVersion }] = [this.#fleet, tracked.member];
-    const annotation =
-      request.action === 'refresh'
-        ? { [REFRESH_ANNOTATION]: 'normal' }
-        : { [REQUEST_ANNOTATION]: JSON.stringify(request) };
+    const annotation = isPrompt(request)
+      ? { [REFRESH_ANNOTATION]: resourceVersion }
+      : { [REQUEST_ANNOTATION]: JSON.stringify(request) };
     fleet.beginWrite(tracked, request, this.now());
     this.#writes.push(() => {
       const live = this.api.get(name);

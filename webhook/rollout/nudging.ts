@@ -1,0 +1,20 @@
+import type { Draft } from './draft.js';
+
+/** While Argo CD writes to other members, this one is more likely in its queue than forgotten. */
+const QUIET_MS = 750;
+const BUSY_PATIENCE_MS = 60_000;
+const MAX_NUDGES = 5;
+
+/**
+ * Reminds Argo CD of a write that it has not acted on. It puts the answer to each of its own patches into its cache,
+ * even over a newer version from its watch, so a write that closely follows one of those is lost on it until its next poll.
+ */
+export function nudge(draft: Draft): void {
+  if (!draft.memory.round) return;
+  for (const standing of draft.filter(({ tracked }) => tracked.unheeded)) {
+    const { since = 0, nudges = 0 } = standing.tracked.unheeded ?? {};
+    if (nudges >= MAX_NUDGES) continue;
+    const quietFrom = Math.max(since, Math.min(draft.fleet.activeAt, since + BUSY_PATIENCE_MS * 3 ** nudges));
+    if (draft.reached(quietFrom + QUIET_MS * 3 ** nudges)) draft.act(standing, { action: 'nudge' });
+  }
+}
