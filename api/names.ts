@@ -25,3 +25,5 @@ export const PING_ANNOTATION = `${GROUP}/ping`;
 export const COMMAND_PREFIX = `steer.${GROUP}/`;
 /** In a sync operation's `info`: marks a rollback, and names the change that it rejected. */
 export const ROLLBACK_INFO = `${GROUP}/rollback`;
+/** On a WaveRollout: who paused it. A restore drops the status, so one that is created with this starts paused. */
+export const PAUSED_ANNOTATION = `${GROUP}/paused`;

@@ -209,7 +209,7 @@ export class Runner {
     else if (unconfirmed && unsaved !== 'decisions')
       this.#call(() => this.store.reload(signal).then(() => void (this.#confirmedAt = now)));
     else if (saveAt <= now) this.#call(() => this.#save(signal, now));
-    else if (this.store.finishedCommands.length > 0) this.#call(() => this.store.removeFinishedCommands(signal));
+    else if (this.store.annotationChanges) this.#call(() => this.store.annotate(signal));
     else this.#wakeAt(Math.min(saveAt, strayDue));
     return unsaved !== 'decisions' && !unconfirmed && !unsharded;
   }

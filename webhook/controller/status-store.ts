@@ -1,4 +1,4 @@
-import { COMMAND_PREFIX } from '../../api/names.js';
+import { COMMAND_PREFIX, PAUSED_ANNOTATION } from '../../api/names.js';
 import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
 import { canonical } from '../argo/spec.js';
 import { hasStatus, type KubeClient } from '../kube/client.js';
@@ -77,15 +77,18 @@ export class StatusStore {
     }
   }
 
-  /** The annotations of the commands whose results are stored. */
-  get finishedCommands(): string[] {
-    const done = new Set(this.#stored?.status?.commands?.map(({ id }) => id));
-    return this.#stored ? commandsOf(this.#stored).flatMap(([id]) => (done.has(id) ? [COMMAND_PREFIX + id] : [])) : [];
+  /** The annotations to change: those of commands whose results are stored go, and a pause is noted for backups. */
+  get annotationChanges(): Record<string, string | null> | undefined {
+    if (!this.#stored) return undefined;
+    const { metadata, status: { commands, paused } = {} } = this.#stored;
+    const finished = commandsOf(this.#stored).filter(([id]) => commands?.some((done) => done.id === id));
+    if (finished.length === 0 && (!paused || metadata.annotations?.[PAUSED_ANNOTATION] !== undefined)) return undefined;
+    const removals = Object.fromEntries(finished.map(([id]) => [COMMAND_PREFIX + id, null]));
+    return { ...removals, [PAUSED_ANNOTATION]: paused?.by ?? null };
   }
 
-  async removeFinishedCommands(signal: AbortSignal): Promise<void> {
-    if (!this.#stored) return;
-    const annotations = Object.fromEntries(this.finishedCommands.map((key) => [key, null]));
-    this.see(await this.client.patch(WAVE_ROLLOUTS, this.#stored.metadata, { metadata: { annotations } }, { signal }));
+  async annotate(signal: AbortSignal): Promise<void> {
+    const patch = { metadata: { annotations: this.annotationChanges } };
+    if (this.#stored) this.see(await this.client.patch(WAVE_ROLLOUTS, this.#stored.metadata, patch, { signal }));
   }
 }

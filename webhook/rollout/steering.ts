@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseCommand, type Command } from '../../api/commands.js';
-import { COMMAND_PREFIX } from '../../api/names.js';
+import { COMMAND_PREFIX, PAUSED_ANNOTATION } from '../../api/names.js';
 import { MAX_PINS, type Exclusion, type RolloutObject } from '../../api/rollout-status.js';
 import { dueDigest } from './approval.js';
 import { iso, type Draft, type Wave } from './draft.js';
@@ -212,6 +212,8 @@ function carryOut(draft: Draft, command: Command, by: string): string {
 /** Carries out the operators' commands, each once. Their effects go into the status, which Git does not overwrite. */
 export function steer(draft: Draft): void {
   const { status, memory, now } = draft;
+  const pausedBy = draft.snapshot.rollout.metadata.annotations?.[PAUSED_ANNOTATION];
+  if (pausedBy !== undefined && !status.formatVersion) status.paused = { by: pausedBy.slice(0, 256), at: iso(now) };
   const pending: Record<string, number> = {};
   for (const [id, text] of commandsOf(draft.snapshot.rollout)) {
     if (status.commands?.some((done) => done.id === id)) continue;
