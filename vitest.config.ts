@@ -15,7 +15,8 @@ export default defineConfig({
           // Six tests at once keep two cores busy. More would only make each one slower.
           maxWorkers: 2,
           maxConcurrency: 3,
-          sequence: { groupOrder: 1, concurrent: true },
+          provide: { concurrent: true },
+          sequence: { groupOrder: 1 },
         },
       },
       {

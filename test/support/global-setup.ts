@@ -7,6 +7,8 @@ import { removeAbandoned } from './clean-up.js';
 declare module 'vitest' {
   interface ProvidedContext {
     labDir: string;
+    /** Vitest reads `sequence.concurrent` only for all projects at once. */
+    concurrent?: boolean;
   }
 }
 

@@ -16,8 +16,7 @@ const newId = () => Array.from({ length: 8 }, () => LETTERS[randomInt(LETTERS.le
 
 let attached: Promise<Lab> | undefined;
 
-/** Gives each test `t`, its own share of the lab. Whatever carries `t.id` in its name is removed afterwards. */
-export const test = base.extend<{ t: Story }>({
+const inLab = base.extend<{ t: Story }>({
   t: async ({ task, signal }, use) => {
     const lab = await (attached ??= attachLab(inject('labDir')));
     const ended = new AbortController();
@@ -28,3 +27,6 @@ export const test = base.extend<{ t: Story }>({
     await removeTest(lab, story.id);
   },
 });
+
+/** Gives each test `t`, its own share of the lab. Whatever carries `t.id` in its name is removed afterwards. */
+export const test = inject('concurrent') ? inLab.concurrent : inLab;
