@@ -19,7 +19,6 @@ interface Source {
 }
 
 const kubernetes = { pinned: '1.34.3', variable: 'WAVEGATE_LAB_KUBERNETES' };
-const prometheus = { package: 'prometheus', pinned: '2.34.0' };
 
 const SOURCES = {
   etcd: { package: 'etcd', pinned: '3.4.16' },
@@ -31,9 +30,7 @@ const SOURCES = {
   helm3: { package: 'kubernetes-helm', pinned: '3.19.0', file: 'helm', versionPrefix: 'v3.' },
   helm4: { package: 'kubernetes-helm', pinned: '4.2.0', file: 'helm', versionPrefix: 'v4.' },
   kustomize: { package: 'kustomize', pinned: '5.8.1' },
-  jsonnet: { package: 'jsonnet', pinned: '0.22.0' },
-  prometheus,
-  promtool: prometheus,
+  prometheus: { package: 'prometheus', pinned: '2.34.0' },
 } satisfies Record<string, Source>;
 
 export type Program = keyof typeof SOURCES;
