@@ -1,5 +1,5 @@
 import type { Application, ManagedResource, Metadata } from './application.js';
-import { revisionsOf, sameMeaning, sameRevisions, sourcesOf } from './spec.js';
+import { revisionsOf, sameRevisions, sameSources, sourcesOf } from './spec.js';
 import { isFinished } from './syncs.js';
 
 const TRACKING_ANNOTATION = 'argocd.argoproj.io/tracking-id';
@@ -58,7 +58,7 @@ export function presentResults({ spec, status }: Application): readonly ManagedR
     syncResult &&
     !operation?.sync?.dryRun &&
     sameRevisions(revisionsOf(syncResult), revisionsOf(status?.sync)) &&
-    sameMeaning(sourcesOf(syncResult), sourcesOf(spec));
+    sameSources(sourcesOf(syncResult), sourcesOf(spec));
   return (present && syncResult.resources) || [];
 }
 
