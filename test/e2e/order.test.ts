@@ -219,18 +219,21 @@ test('maxUpdate as a percentage rounds down, and a wave that is never seen Progr
   expect(await t.maxInFlight('web:v1')).toBe(2);
 });
 
-test('a member that is Healthy but cannot be rendered, or stays OutOfSync, blocks and is named', async ({ t }) => {
+test('a member that lacks a resource, cannot be rendered or stays OutOfSync blocks and is named', async ({ t }) => {
   await commitPair(t, 'web:v1');
   await t.repo.commit({ 'apps/b/extra.yaml': t.deployment('extra', 'web:v1') });
-  const unpruned = { template: { spec: { syncPolicy: { automated: { selfHeal: true } } } } };
+  const unpruned = { template: { spec: { syncPolicy: { automated: {} } } } };
   await t.apply(t.rollout(NO_TIMER), pairSet(t, undefined, unpruned));
   await rolledOut(t, 'web:v1');
+
+  await t.api.delete('Deployment', 'b', t.namespace);
+  await t.rolloutShows({ ready: '1/2', message: containing(`${t.name('b')} in wave 1: it is OutOfSync`) });
 
   await t.repo.commit({ 'apps/b/extra.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: [' });
   await commitPair(t, 'web:v2');
   await t.refresh('a');
   await t.rolloutShows({ message: containing(`${t.name('b')} in wave 1: Argo CD reports a ComparisonError`) });
-  expect((await t.app('b')).status).toMatchObject({ sync: { status: 'Unknown' }, health: { status: 'Healthy' } });
+  expect((await t.app('b')).status?.sync?.status).toBe('Unknown');
 
   await t.repo.commit({ 'apps/b/extra.yaml': null });
   await t.refresh('b');
