@@ -131,8 +131,10 @@ function willConflict(live: Application | undefined, { metadata: { resourceVersi
 
 /** Decides on a write to an Application that is a member before it, after it, or both. */
 export function admitMemberWrite(request: AdmissionRequest, fromController: boolean): Verdict {
-  const written = request.object as Application;
   const live = (request.oldObject ?? undefined) as Application | undefined;
+  const object = request.object as Application;
+  // A replace names no uid, and the API server fills it in only after admission.
+  const written = live ? { ...object, metadata: { ...object.metadata, uid: live.metadata.uid } } : object;
   const verdict: Verdict = { app: written, outcome: 'passed', warnings: [], notices: [] };
   const wasMember = rolloutOf(live) !== undefined;
   const isMember = rolloutOf(written) !== undefined;
