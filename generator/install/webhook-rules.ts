@@ -35,12 +35,20 @@ const STARTS_OPERATION = all(
   ),
 );
 
+const ROLLED_BACK = `${LAST}.?operation.?info.orValue([]).exists(i,i.name=='${ROLLBACK_INFO}')`;
+/** Argo CD's times are all in UTC, so they sort as text. */
+const COMPARED_SINCE = `oldObject.?status.?reconciledAt.orValue('')>${LAST}.?finishedAt.orValue('never')`;
+
 /** The plain cases of the webhook's own test that a sync brings no new commit. */
 const BRINGS_NO_COMMIT = all(
   `${revisions(OPERATION)}!=[dyn(''),dyn([])]`,
   '!object.operation.?retry.?refresh.orValue(false)',
   any(
-    all(`${REPORTED}.?status.orValue('')=='Synced'`, `${revisions(OPERATION)}==${revisions(REPORTED)}`),
+    all(
+      `${REPORTED}.?status.orValue('')=='Synced'`,
+      `${revisions(OPERATION)}==${revisions(REPORTED)}`,
+      any(`!${ROLLED_BACK}`, COMPARED_SINCE),
+    ),
     all(
       `${revisions(OPERATION)}==${revisions(`${LAST}.?syncResult`)}`,
       `!${LAST}.?operation.?sync.?dryRun.orValue(false)`,
@@ -49,7 +57,7 @@ const BRINGS_NO_COMMIT = all(
         all(isAutomated(`${LAST}.?operation`), `!${LAST}.?operation.?initiatedBy.?username.hasValue()`),
         `!${LAST}.?operation.?sync.?resources.hasValue()`,
       ),
-      `!${LAST}.?operation.?info.orValue([]).exists(i,i.name=='${ROLLBACK_INFO}')`,
+      `!${ROLLED_BACK}`,
     ),
   ),
 );

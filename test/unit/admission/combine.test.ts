@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { HOLD_ANNOTATION } from '../../../api/names.js';
 import { applyEdits, type Edit } from '../../../webhook/admission/edits.js';
 import { LAST_APPLIED } from '../../../webhook/admission/last-applied.js';
 import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.js';
-import { HOLD_ANNOTATION } from '../../../api/names.js';
 import { at, PARENT, SET, StoredMember } from './member.js';
 
 const PARAMETERS = [
@@ -79,6 +79,27 @@ test("a set's patch that removes every annotation leaves a pending refresh", () 
   member.app = annotate(member.app, { [REFRESH_ANNOTATION]: 'normal' });
   member.write(SET, { metadata: { ...member.app.metadata, annotations: undefined }, spec: live(PATH) });
   expect(member.app.metadata.annotations?.[REFRESH_ANNOTATION]).toBe('normal');
+});
+
+test('a replace, which names no uid, can be released', () => {
+  const member = new StoredMember(LIVE);
+  const { metadata } = member.app;
+  member.write('kubectl-replace', applyEdits({ metadata, spec: live(PATH) }, [at('metadata.uid')]));
+  member.app = applyEdits(member.app, [at('metadata.uid', metadata.uid)]);
+  expect(member.release()).toEqual(live(PATH));
+});
+
+test('a writer whose held edit is overridden does not come to own the field', () => {
+  const member = new StoredMember(LIVE);
+  const fieldsV1 = { 'f:spec': { 'f:source': { 'f:path': {}, 'f:chart': {} } } };
+  const managedFields = [{ manager: 'kubectl-patch', operation: 'Update', fieldsV1 }];
+  const spec = live(PATH, at('source.chart', 'web'));
+  member.write('kubectl-patch', { metadata: { ...member.app.metadata, managedFields }, spec });
+  member.declare(SET, live(at('source.path', 'other')));
+  member.release();
+  expect(member.app.metadata.managedFields?.map((entry) => entry.fieldsV1)).toEqual([
+    { 'f:spec': { 'f:source': { 'f:chart': {} } } },
+  ]);
 });
 
 test('switching auto-sync on is held even if all its fields are false', () => {
