@@ -2,6 +2,7 @@ import { parseManifests } from '../../lab/api.js';
 import { NO_TIMER, rolledOut } from '../support/fleets.js';
 import { expect, test, type Story } from '../support/harness.js';
 
+const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 /** Makes an Application as healthy, to its parent, as it says it is. */
 const APPLICATION_HEALTH = `
 local health = obj.status and obj.status.health
@@ -32,7 +33,7 @@ test('a parent that tracks by label, and waits on sync waves for healthy childre
         t.application(name, {
           image,
           wave: index + 1,
-          annotations: { 'argocd.argoproj.io/sync-wave': String(index) },
+          annotations: { [SYNC_WAVE]: String(index) },
         }),
       ),
     );
@@ -51,6 +52,15 @@ test('a parent that tracks by label, and waits on sync waves for healthy childre
   await t.refresh('root');
   await rolledOut(t, 'web:v2', waves);
   await t.synced('root');
+
+  // The parent now waits for a child of a rollout that does not exist, and never reaches the one after it.
+  const stuck = (name: string, syncWave: string) =>
+    t.application(name, { image: 'web:v1', wave: 1, rollout: 'missing', annotations: { [SYNC_WAVE]: syncWave } });
+  await t.repo.commit({ 'parents/root/others.yaml': [stuck('stuck', '8'), stuck('unreached', '9')] });
+  await commit('web:v3');
+  await t.refresh('root');
+  await rolledOut(t, 'web:v3', waves);
+  expect(await t.api.find('Application', t.name('unreached'))).toBeUndefined();
 });
 
 test("Applications and their parent outside Argo CD's namespace go in order", async ({ t, onTestFinished }) => {
