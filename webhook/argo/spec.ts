@@ -13,8 +13,21 @@ function isEmpty(value: unknown): boolean {
   return !value || (typeof value === 'object' && Object.keys(value).length === 0);
 }
 
+/** The API server sorts keys, so users' values, which are most of a large spec, seldom need to be copied. */
+function isSorted(value: unknown): boolean {
+  if (Array.isArray(value)) return value.every(isSorted);
+  if (!isObject(value)) return true;
+  let last = '';
+  for (const key in value) {
+    if (key < last || !isSorted(value[key])) return false;
+    last = key;
+  }
+  return true;
+}
+
 /** A spec, or a part of one, with sorted keys and without the empty fields that mean nothing to Argo CD. */
 export function canonical(value: unknown, verbatim = false): unknown {
+  if (verbatim && isSorted(value)) return value;
   if (Array.isArray(value)) return value.map((item) => canonical(item, verbatim));
   if (!isObject(value)) return value;
   const fields: [string, unknown][] = [];
@@ -49,7 +62,10 @@ export function sameRevisions(a: readonly string[], b: readonly string[]): boole
 }
 
 /** Argo CD writes its status by merge patch, which cannot store the nulls that inline Helm values may have. */
-const statusText = (value: unknown) => JSON.stringify(canonical(value), (_, field: unknown) => field ?? undefined);
+function statusText(value: unknown): string {
+  const text = canonicalText(value);
+  return text.includes(':null') ? JSON.stringify(canonical(value), (_, field: unknown) => field ?? undefined) : text;
+}
 
 /** Whether a spec's sources are the ones in a status. */
 export const sameSources = (a: readonly Source[], b: readonly Source[]): boolean => statusText(a) === statusText(b);

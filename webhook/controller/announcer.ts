@@ -18,15 +18,15 @@ export function memberNotice(
 
 /** Says on each member, where Argo CD's UI shows it, why it is held: once for each reason. */
 export class Announcer {
-  #holds: Plan['holds'] = [];
+  #holds?: Plan['holds'];
   #announced = new Map<string, string>();
   #scheduled = false;
 
   constructor(private readonly events: EventRecorder) {}
 
-  update(holds: Plan['holds']): void {
+  update(holds: Plan['holds'] | undefined): void {
     this.#holds = holds;
-    if (holds.length === 0) this.#announced.clear();
+    if (!holds) this.#announced.clear();
     else if (!this.#scheduled) {
       this.#scheduled = true;
       setTimeout(() => this.#announce(), DELAY_MS).unref();
@@ -35,7 +35,7 @@ export class Announcer {
 
   #announce(): void {
     const announced = new Map<string, string>();
-    for (const { tracked, held, why } of this.#holds) {
+    for (const { tracked, held, why } of this.#holds?.() ?? []) {
       const { member } = tracked;
       const last = this.#announced.get(member.uid);
       const key = `${member.intent} ${held.reason} ${why.reason}`;

@@ -22,7 +22,9 @@ import type { Surroundings, Term } from './surroundings.js';
 import { Transitions } from './transitions.js';
 
 /** A pass costs more with more members. Resting this many times as long keeps its share of the thread constant. */
-const REST_FACTOR = 4;
+const REST_FACTOR = 12;
+/** A pause for garbage collection must not be taken for the cost of a pass. */
+const MAX_REST_MS = 250;
 const DETAILS_EVERY_MS = 1000;
 /** A pause that the watch has not shown must not be missed, so an older view of the WaveRollout is read again first. */
 const CONFIRM_AFTER_MS = 1000;
@@ -45,10 +47,13 @@ export class Runner {
   #answers?: Answers;
   #summary?: Summary;
   #demandedAt = 0;
+  #awaited?: Plan['awaited'];
   #strays = { checkedAt: 0, found: undefined as string | undefined };
   #writes = 0;
   /** One call about the WaveRollout itself is made at a time. */
   #calling = false;
+  /** The last plan's releases wait for that call. */
+  #blocked = false;
   #savedAt = 0;
   #confirmedAt = 0;
   #restUntil = 0;
@@ -87,7 +92,10 @@ export class Runner {
   }
 
   sawMember(member: Member, listed: boolean): void {
-    this.fleet.upsert(member, this.around.now(), listed);
+    const tracked = this.fleet.upsert(member, this.around.now(), listed);
+    // The last member of a wave to become Ready is what everything else waits for.
+    if (!tracked.troubled && !member.hold && this.#awaited?.delete(tracked) && this.#awaited.size === 0)
+      this.#restUntil = 0;
     this.#inquiry?.saw(member);
     this.#dirty = true;
     this.wake();
@@ -129,7 +137,7 @@ export class Runner {
     if (term !== this.#term) {
       [this.#term, this.#memory, this.#summary] = [term, {}, undefined];
       this.store.plan(undefined);
-      this.#announcer.update([]);
+      this.#announcer.update(undefined);
     }
     if (!term) return;
     const startedAt = now();
@@ -139,7 +147,7 @@ export class Runner {
       this.#log.error({ err }, 'could not plan; nothing is released');
       this.#wakeAt(startedAt + 10 * RETRY_MS);
     }
-    this.#restUntil = now() + (now() - startedAt) * REST_FACTOR;
+    this.#restUntil = now() + Math.min((now() - startedAt) * REST_FACTOR, MAX_REST_MS);
   }
 
   #planAndAct(term: Term, now: number): void {
@@ -171,13 +179,15 @@ export class Runner {
     if (rollout.status?.change && !status.change) fleet.pruneHeads();
     this.#memory = result.memory;
     this.store.plan(status);
-    this.#announcer.update(result.holds);
+    this.#awaited = result.awaited;
+    this.#announcer.update(status.phase === 'Complete' && !status.change ? undefined : result.holds);
     this.#ask(term, result.ask, status);
     for (const check of result.measure) this.#measure(check);
     for (const name of demand?.rollouts ?? []) around.demand(name, demand?.at ?? now);
     this.#summarise(status);
 
     const cleared = this.#keepRolloutCurrent(term, status, actions, now);
+    this.#blocked = !cleared && actions.length > 0;
     for (const action of actions) if (cleared || isPrompt(action.request)) this.#send(term, action);
     this.#wakeAt(result.wakeAt);
     if (around.hasWindows() && status.phase !== 'Complete') this.#wakeAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
@@ -219,6 +229,7 @@ export class Runner {
     this.#calling = true;
     const done = () => {
       this.#calling = false;
+      if (this.#blocked) this.#restUntil = 0;
       this.wake();
     };
     call().then(done, (err: unknown) => {

@@ -33,7 +33,9 @@ export interface Wave {
   readonly state: WaveStatus;
   readonly members: Standing[];
   /** Stands for the specs that its members' writers want. */
-  digest: string;
+  readonly digest: string;
+  /** Its `goodAt` as the pass began. */
+  goodAt: number;
 }
 
 export const iso = (time: number): string => new Date(time).toISOString();
@@ -106,7 +108,9 @@ export class Draft {
   }
 
   filter(test: (standing: Standing) => unknown, waves: readonly Wave[] = this.waves): Standing[] {
-    return waves.flatMap((wave) => wave.members.filter(test));
+    const found: Standing[] = [];
+    for (const wave of waves) for (const standing of wave.members) if (test(standing)) found.push(standing);
+    return found;
   }
 
   find(name: string): Standing | undefined {

@@ -62,6 +62,22 @@ export function rendersAll({ member, renders }: Tracked, revisions: readonly str
   return revisions.length > 0 && renderKeys(member, revisions).every((key) => renders.includes(key));
 }
 
+function unwatched(member: Member): Tracked {
+  return {
+    member,
+    renders: [],
+    movedAt: 0,
+    refreshedAt: 0,
+    answeredAt: 0,
+    writing: undefined,
+    unheeded: undefined,
+    refreshAskedAt: undefined,
+    troubled: undefined,
+    releasedAt: undefined,
+    refused: undefined,
+  };
+}
+
 /** The revisions that, by the member's present status, render what it runs. */
 function provenRevisions(member: Member): (readonly string[])[] {
   const { lastSync, probe, revisions } = member;
@@ -92,8 +108,8 @@ export class Fleet {
   readonly isMember = (name: string): boolean => this.members.has(name);
 
   /** `listed` means that the member was found at start-up, so nothing is known of when it last changed. */
-  upsert(member: Member, now: number, listed = false): void {
-    const tracked = this.members.get(member.name) ?? { member, renders: [], movedAt: 0, refreshedAt: 0, answeredAt: 0 };
+  upsert(member: Member, now: number, listed = false): Tracked {
+    const tracked = this.members.get(member.name) ?? unwatched(member);
     const before = this.members.has(member.name) ? tracked.member : undefined;
     this.members.set(member.name, tracked);
     tracked.member = member;
@@ -110,6 +126,7 @@ export class Fleet {
     tracked.unheeded = unheeded ? (tracked.unheeded ?? { since: now, nudges: 0 }) : undefined;
     const trouble = troubleOf(member, this.isMember);
     tracked.troubled = trouble && (tracked.troubled ?? { since: now, atFirstSight: !before });
+    return tracked;
   }
 
   remove(name: string, now: number): void {

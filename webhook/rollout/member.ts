@@ -192,18 +192,31 @@ function resourcesOf({ spec, status }: Application): Pick<Member, 'syncable' | '
 
 export function project(app: Application): Member {
   const { metadata, spec, status = {} } = app;
-  const held = heldOf(app);
+  const { hold, intent } = heldOf(app);
   const sources = sourcesOf(spec);
   const target = comparedText(spec);
   const compared = !!status.sync?.comparedTo && comparedText(status.sync.comparedTo) === target;
   const sync = status.sync?.status ?? 'Unknown';
   const revisions = revisionsOf(status.sync);
+  const { namespace, labels, set, trackedBy } = ownerMarks(metadata);
+  const { lastSync, deployments, firstDeployedAt, probe } = syncsOf(app);
+  const { syncable, children } = resourcesOf(app);
+  // With no spreads, V8 gives all members one compact shape, and planning reads every one of them.
   return {
-    ...ownerMarks(metadata),
-    ...held,
-    weight: parseInt(digestOf(`${metadata.name} ${held.intent}`).slice(0, 12), 16),
-    ...syncsOf(app),
-    ...resourcesOf(app),
+    namespace,
+    labels,
+    set,
+    trackedBy,
+    hold,
+    intent,
+    lastSync,
+    deployments,
+    firstDeployedAt,
+    probe,
+    syncable,
+    children,
+    weight: parseInt(digestOf(`${metadata.name} ${intent}`).slice(0, 12), 16),
+
     name: metadata.name,
     uid: metadata.uid,
     resourceVersion: metadata.resourceVersion,

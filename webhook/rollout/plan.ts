@@ -1,5 +1,4 @@
 import { STATUS_FORMAT } from '../../api/rollout-status.js';
-import { timeOf } from '../argo/syncs.js';
 import { reviewGrants } from './approval.js';
 import { formBatch, reviewBatch } from './batch.js';
 import { brokenDependency } from './dependencies.js';
@@ -45,15 +44,16 @@ function empty(draft: Draft, wave: Wave): Reason | undefined {
   return because('EmptyWave', `wave ${wave.name} has no members; add one, or set allowEmpty`);
 }
 
+const isAwaited = ({ excused, held, trouble, failed }: Standing) => !excused && (held ?? (trouble && !failed));
+
 function unready(wave: Wave): Reason | undefined {
-  const counted = wave.members.filter(({ excused }) => !excused);
-  const waits = counted.flatMap(({ held, wait }) => (held && wait && wait !== REASONS.Releasing ? [wait] : []));
-  const wait = waits.find(({ reason }) => reason !== 'MaxUpdate' && reason !== 'Releasing');
-  if (wait) return wait.reason === 'SyncWindow' || wait.reason === 'Refused' ? named(counted, wait) : wait;
-  const troubled = counted.filter(({ held, trouble, failed }) => held ?? (trouble && !failed));
-  const [first] = troubled.toSorted((a, b) => Number(!!a.held) - Number(!!b.held));
+  const awaited = wave.members.filter(isAwaited);
+  const { wait } =
+    awaited.find((each) => each.held && each.wait?.reason !== 'MaxUpdate' && each.wait?.reason !== 'Releasing') ?? {};
+  if (wait) return wait.reason === 'SyncWindow' || wait.reason === 'Refused' ? named(awaited, wait) : wait;
+  const first = awaited.find(({ held }) => !held) ?? awaited[0];
   if (!first) return undefined;
-  const others = troubled.length > 1 ? `, and ${troubled.length - 1} more are not Ready` : '';
+  const others = awaited.length > 1 ? `, and ${awaited.length - 1} more are not Ready` : '';
   return because(
     'NotReady',
     `waiting for ${first.name} in wave ${wave.name}: ${((first.held && first.wait) ?? first.trouble)?.message}${others}`,
@@ -90,7 +90,7 @@ function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
     const waiting = unpassed(draft, wave);
     if (!waiting) {
       const good = draft.status.rollback ? 0 : latestSyncThrough(draft, wave);
-      wave.state.goodAt = iso(Math.max(good, timeOf(wave.state.goodAt)));
+      wave.state.goodAt = iso(Math.max(good, wave.goodAt));
       continue;
     }
     if (isFailure(waiting) && !draft.status.rollback) rollBackFailure(draft, wave, waiting);
@@ -156,23 +156,23 @@ export function plan(snapshot: Snapshot, now: number): Plan {
   promoteApps(draft);
   const stop = stopped(draft);
   if (!stop) releaseJoiners(draft);
-  const blocker = walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft);
-  if (!blocker || (blocker.reason === 'Paused' && !('wave' in blocker))) endChange(draft);
+  const blocker: Blocker | undefined = walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft);
+  if (!blocker || (blocker.reason === 'Paused' && !blocker.wave)) endChange(draft);
   tend(draft);
   nudge(draft);
   recheck(draft);
   report(draft, blocker ?? leftOver(draft));
 
-  const holds = [...draft.filter(isHolding), ...draft.unplaced.filter(isHolding)].map(
-    ({ tracked, held, wait, trouble }) => ({
+  const awaited = new Set(blocker?.wave?.members.filter(isAwaited).map(({ tracked }) => tracked));
+  const holds = () =>
+    [...draft.filter(isHolding), ...draft.unplaced.filter(isHolding)].map(({ tracked, held, wait, trouble }) => ({
       tracked,
       held: held ?? REASONS.SpecHeld,
       why: (held ? wait : trouble) ?? REASONS.Releasing,
-    }),
-  );
+    }));
   const ask = roundToAsk(draft);
   const { status, memory, actions, measure, demand, wakeAt } = draft;
-  return { status, memory, actions, ask, measure, demand, holds, wakeAt };
+  return { status, memory, actions, ask, measure, demand, holds, awaited, wakeAt };
 }
 
 /** With no WaveRollout there is no order to follow, so whatever the members hold stays held. */
@@ -182,8 +182,9 @@ export function planWithoutRollout(
   shard?: string,
 ): Plan['holds'] {
   const why = noRollout(name, shard);
-  return [...members.values()].flatMap((tracked) => {
-    const held = heldOn(tracked.member, isMember);
-    return held ? [{ tracked, held, why }] : [];
-  });
+  return () =>
+    [...members.values()].flatMap((tracked) => {
+      const held = heldOn(tracked.member, isMember);
+      return held ? [{ tracked, held, why }] : [];
+    });
 }

@@ -1,5 +1,5 @@
 import { sameRevisions } from '../argo/spec.js';
-import { timeOf } from '../argo/syncs.js';
+
 import { grantFor, needsApproval } from './approval.js';
 import { unmetDependency } from './dependencies.js';
 import type { Draft, Standing, Wave } from './draft.js';
@@ -148,7 +148,7 @@ class Turn {
     beginTurn(draft, wave.name);
     const waiting = unmetDependency(draft) ?? (isFirst(draft, wave) ? undefined : unsettled(draft));
     // Syncs that began in the same second as the last good one could not be told from it in a rollback.
-    return waiting ?? (draft.reached(Math.min(timeOf(wave.state.goodAt), draft.now - 1) + 1000) ? undefined : NEXT);
+    return waiting ?? (draft.reached(Math.min(wave.goodAt, draft.now - 1) + 1000) ? undefined : NEXT);
   });
 
   readonly #lagging = once(() => lagging(this.draft, this.draft.snapshot.trustedSince));

@@ -117,7 +117,9 @@ export interface Plan {
   /** Asks the rollouts that this one depends on to look for unseen changes. */
   readonly demand?: { readonly rollouts: readonly string[]; readonly at: number };
   /** Why each member with a held change is held. */
-  readonly holds: readonly { readonly tracked: Tracked; readonly held: Reason; readonly why: Reason }[];
+  readonly holds: () => readonly { readonly tracked: Tracked; readonly held: Reason; readonly why: Reason }[];
+  /** The members that the present wave waits for. */
+  readonly awaited: Set<Tracked>;
   /** Plan again by then, even if nothing changes. */
   readonly wakeAt: number;
 }

@@ -29,7 +29,7 @@ export const isReady = ({ held, trouble }: Standing): boolean => !held && !troub
 
 /** It has been given something since its wave last passed. */
 export function hasReceived({ member, tracked }: Standing, wave: Wave): boolean {
-  return tracked.releasedAt !== undefined || (member.lastSync?.wholeAt ?? 0) > timeOf(wave.state.goodAt);
+  return tracked.releasedAt !== undefined || (member.lastSync?.wholeAt ?? 0) > wave.goodAt;
 }
 
 /** It is OutOfSync at revisions that it has been in sync with, so the cluster moved and the repository did not. */

@@ -59,7 +59,8 @@ export function placeMembers(draft: Draft): void {
       updating: false,
       excused: undefined,
     };
-    const wave = waveOf(spec, member);
+    const label = member.labels[WAVE_LABEL];
+    const wave = label !== undefined && groups.has(label) ? label : waveOf(spec, member);
     if (typeof wave !== 'string') draft.unplaced.push(Object.assign(standing, { wait: wave }));
     else if (groups.has(wave)) groups.get(wave)?.push(standing);
     else groups.set(wave, [standing]);
@@ -83,12 +84,13 @@ export function placeMembers(draft: Draft): void {
       state,
       policy: { ...spec.defaults, ...spec.waves?.[index] },
       digest: weight.toString(16),
+      goodAt: 0,
     };
   });
   draft.digest = total.toString(16);
   status.waves = draft.waves.map(({ state }) => state);
   // What a wave ran when Wavegate first saw it is the only good state that is known.
-  for (const wave of draft.waves) wave.state.goodAt ??= iso(latestSyncThrough(draft, wave));
+  for (const wave of draft.waves) wave.goodAt = Date.parse((wave.state.goodAt ??= iso(latestSyncThrough(draft, wave))));
 }
 
 /** A parent writes its children, so it cannot receive a change after them. */
