@@ -18,8 +18,15 @@ export interface Session {
 /** The folder of a running lab to use in place of a new one. */
 export const SHARED_LAB = process.env.WAVEGATE_LAB;
 
-/** Runs `body` in a lab and leaves nothing behind, also after an error or Ctrl-C. */
-export async function withLab<T>(options: LabOptions, body: (session: Session) => Promise<T>): Promise<T> {
+/**
+ * Runs `body` in a lab and leaves nothing behind, also after an error or Ctrl-C. A shared lab is rid of all that has the
+ * session's id in its name, and `tidy` removes the rest.
+ */
+export async function withLab<T>(
+  options: LabOptions,
+  body: (session: Session) => Promise<T>,
+  tidy?: (lab: Lab) => Promise<void>,
+): Promise<T> {
   const ended = new AbortController();
   const interrupted = new Promise<never>((_, reject) => {
     // npm and tsx pass signals on, so one Ctrl-C can arrive several times.
@@ -41,6 +48,7 @@ export async function withLab<T>(options: LabOptions, body: (session: Session) =
     return await Promise.race([interrupted, body({ lab, id, dir, signal: ended.signal })]);
   } finally {
     ended.abort();
+    if (!owned) await tidy?.(lab);
     await (owned ? owned.stop() : removeTest(lab, id));
   }
 }
