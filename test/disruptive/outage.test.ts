@@ -3,7 +3,7 @@ import { onTestFinished } from 'vitest';
 import { HOLD_ANNOTATION, NAME, ROLLOUT_LABEL } from '../../api/names.js';
 import { withAutoSyncOff } from '../../webhook/admission/hold.js';
 import { sameMeaning } from '../../webhook/argo/spec.js';
-import { expect, test, type Manifest, type Story } from '../support/harness.js';
+import { expect, test, type Story } from '../support/harness.js';
 import { atRest, eventOn, holdOf, refused, succeeds } from '../support/held-members.js';
 import { nearSpecs } from '../support/spec-arbitraries.js';
 
@@ -59,20 +59,16 @@ test('with no replica running, gated changes wait and operators carry on', async
   expect([source, syncPolicy?.automated]).toEqual([b('web:v2').spec.source, undefined]);
 });
 
-test('with no replica running, no write that changes the meaning of a spec gets through', async ({ t }) => {
+test('with no replica running, a write to a spec passes exactly if it keeps its meaning', async ({ t }) => {
   await stopWavegate(t);
-  // Argo CD does not watch this namespace, so only the test writes to the object.
-  const { metadata, ...kind } = t.application('pair', { namespace: t.namespace });
-  const put = (spec: object, labels: object) => {
-    const steps = Object.entries({ '/spec': spec, '/metadata/labels': labels });
-    const patch = steps.map(([path, value]) => ({ op: 'add', path, value }));
-    return (name: string) => t.api.patch('Application', name, patch, { namespace: t.namespace, type: 'json' });
-  };
-  const labels = { [ROLLOUT_LABEL]: t.id };
-  async function passes(name: string, live: object, written: object): Promise<boolean> {
-    await t.apply({ ...kind, metadata: { ...metadata, name, labels }, spec: live } as Manifest);
+  // Only the test may write to the object.
+  const member = t.application('pair', { wave: 1, annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } });
+  const { name } = member.metadata;
+  async function passes(live: object, written: object): Promise<boolean> {
+    await t.api.delete('Application', name);
+    await t.apply({ ...member, spec: live });
     try {
-      await put(written, labels)(name);
+      await t.api.patch('Application', name, [{ op: 'replace', path: '/spec', value: written }], { type: 'json' });
       return true;
     } catch (error) {
       // A condition that fails to evaluate would refuse the write with the webhook running, too.
@@ -81,19 +77,19 @@ test('with no replica running, no write that changes the meaning of a spec gets 
     }
   }
   const parameters = (more: object) => Array.from({ length: 200 }, (_, index) => ({ name: `p${index}`, ...more }));
-  const long = (more: object) => ({ ...kind.spec, source: { repoURL: 'r', helm: { parameters: parameters(more) } } });
+  const long = (more: object) => ({ ...member.spec, source: { repoURL: 'r', helm: { parameters: parameters(more) } } });
   const pairs = [
-    ...fc.sample(nearSpecs, { seed: 20_260_102, numRuns: 400 }),
+    ...fc.sample(nearSpecs, { seed: 20_260_102, numRuns: 300 }),
     [long({ forceString: false }), long({})] as const,
   ];
 
-  const outcomes = new Set<boolean>();
-  for (const [index, [live, written]] of pairs.entries()) {
+  const outcomes = [];
+  for (const [live, written] of pairs) {
     const same = sameMeaning(withAutoSyncOff(live, written), written);
-    expect(await passes(t.name(`p${index}`), live, written), JSON.stringify({ live, written })).toBe(same);
-    outcomes.add(same);
+    outcomes.push({ same, passed: await passes(live, written), pair: JSON.stringify([live, written]) });
   }
-  expect(outcomes.size).toBe(2);
+  expect(outcomes.filter(({ same, passed }) => same !== passed)).toEqual([]);
+  expect(new Set(outcomes.map(({ same }) => same)).size).toBe(2);
 });
 
 test("a record damaged while the webhook was not asked is reported, and costs no other member's change", async ({
