@@ -35,6 +35,11 @@ const SOURCES = {
 
 export type Program = keyof typeof SOURCES;
 
+export const PROGRAMS = Object.keys(SOURCES) as Program[];
+
+export const cacheFolder = (name: string): string =>
+  join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'wavegate-lab', name);
+
 const installs = new Map<string, Promise<void>>();
 
 /** The path of a program: the one on PATH, or else one from conda-forge, installed on first use. */
@@ -48,8 +53,7 @@ export async function findProgram(program: Program): Promise<string> {
   const version = asked || source.pinned;
   if (!/^\d+(\.\d+)*$/.test(version)) throw new Error(`${source.variable} must be a version such as ${source.pinned}`);
   // A prefix per package lets versions sit side by side, and fetches nothing that a run does not use.
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
-  const prefix = join(cache, 'wavegate-lab', `${source.package}-${version}`);
+  const prefix = cacheFolder(`${source.package}-${version}`);
   if (!installs.has(prefix)) installs.set(prefix, install(`${source.package}=${version}`, prefix, file));
   await installs.get(prefix);
   return join(prefix, 'bin', file);
@@ -59,7 +63,7 @@ async function isRightVersion(path: string, { versionPrefix }: Source): Promise<
   return !versionPrefix || (await run(path, ['version', '--short'])).stdout.startsWith(versionPrefix);
 }
 
-function onPath(file: string): string | undefined {
+export function onPath(file: string): string | undefined {
   return (process.env.PATH ?? '')
     .split(delimiter)
     .map((folder) => resolve(folder, file))

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { chromium, type Browser, type Page } from 'playwright-core';
 import { WAVEGATE_CLI } from '../../lab/wavegate.js';
-import { findInstalled } from './installed-programs.js';
+import { findDebianProgram } from './debian-programs.js';
 
 /** Runs the real `wavegate dashboard`, and returns once it has printed its link. */
 export async function startDashboard(kubeconfig: string, ...flags: string[]) {
@@ -24,7 +24,7 @@ export async function startDashboard(kubeconfig: string, ...flags: string[]) {
 }
 
 export async function launchChromium(): Promise<Browser> {
-  return chromium.launch({ executablePath: await findInstalled('chromium'), args: ['--disable-quic'] });
+  return chromium.launch({ executablePath: await findDebianProgram('chromium'), args: ['--disable-quic'] });
 }
 
 /** Opens a page in a profile of its own. `faults` gathers script errors, and whatever the CSP had to block. */

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { alertRules, Fleet, AppOfApps, grafanaDashboard, WavegateMonitoring } from '../../../generator/index.js';
 import { toYaml } from '../../../generator/yaml.js';
 import { run } from '../../../lab/run.js';
-import { findInstalled } from '../../support/installed-programs.js';
+import { findDebianProgram } from '../../support/debian-programs.js';
 
 /** Series, with a value a minute in promtool's notation. */
 type Series = Record<string, string>;
@@ -71,7 +71,7 @@ async function promtool(args: string[], tests: object[] = []) {
   onTestFinished(() => rm(cwd, { recursive: true }));
   await writeFile(join(cwd, 'rules.yaml'), toYaml(alertRules()));
   await writeFile(join(cwd, 'tests.yaml'), toYaml({ rule_files: ['rules.yaml'], tests }));
-  const { code, stdout, stderr } = await run(await findInstalled('promtool'), args, { cwd });
+  const { code, stdout, stderr } = await run(await findDebianProgram('promtool'), args, { cwd });
   return { code, said: stdout + stderr };
 }
 
