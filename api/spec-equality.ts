@@ -25,3 +25,6 @@ export const VERBATIM_FIELDS: readonly string[] = [
   'options',
   'map',
 ];
+
+/** In an item of `sources`, unlike in `source`, Argo CD keeps these when empty, and they choose how it is rendered. */
+export const RENDERER_FIELDS: readonly string[] = ['helm', 'kustomize', 'directory'];

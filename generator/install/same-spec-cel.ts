@@ -1,4 +1,4 @@
-import { PRESENCE_FIELDS, VERBATIM_FIELDS } from '../../api/spec-equality.js';
+import { PRESENCE_FIELDS, RENDERER_FIELDS, VERBATIM_FIELDS } from '../../api/spec-equality.js';
 
 /** Reaches `sources[0].kustomize.patches[0].target.kind`, the deepest field that Argo CD defines. */
 const DEPTH = 7;
@@ -22,8 +22,9 @@ function same(old: string, next: string, depth: number): string {
     `(${isList(old)}?indices.filter(i,i<size(${old})).map(i,dyn(i)):` +
     `${fieldsOf(old)}+${fieldsOf(next)}.filter(f,!(${isMap(old)}&&f in ${old})))`;
   const switchedOff = `${key}=='automated'&&(${after}==null||has(${after}.enabled)&&${after}.enabled==false)`;
+  const renderer = depth === DEPTH - 2 ? `||k${DEPTH}=='sources'&&${key} in ${list(RENDERER_FIELDS)}` : '';
   const deeper =
-    `(!(${key} in ${list(PRESENCE_FIELDS)})||${before}!=null&&${after}!=null)&&` +
+    `(!(${key} in ${list(PRESENCE_FIELDS)}${renderer})||${before}!=null&&${after}!=null)&&` +
     `(${key} in ${list(VERBATIM_FIELDS)}?${pair}.all(v,v==null||size(v)==0):${depth > 1 ? same(before, after, depth - 1) : 'false'})`;
   return (
     `${hasNoOwnValue(old)}&&${hasNoOwnValue(next)}&&${length(old)}==${length(next)}&&${length(old)}<=size(indices)&&` +

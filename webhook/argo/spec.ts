@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { PRESENCE_FIELDS, VERBATIM_FIELDS } from '../../api/spec-equality.js';
+import { PRESENCE_FIELDS, RENDERER_FIELDS, VERBATIM_FIELDS } from '../../api/spec-equality.js';
 import type { Compared, Source, Sourced, Spec } from './application.js';
 
 const PRESENCE = new Set(PRESENCE_FIELDS);
+const PRESENCE_IN_SOURCES = new Set([...PRESENCE_FIELDS, ...RENDERER_FIELDS]);
 const VERBATIM = new Set(VERBATIM_FIELDS);
 
 export function isObject(value: unknown): value is Record<string, unknown> {
@@ -26,14 +27,18 @@ function isSorted(value: unknown): boolean {
 }
 
 /** A spec, or a part of one, with sorted keys and without the empty fields that mean nothing to Argo CD. */
-export function canonical(value: unknown, verbatim = false): unknown {
+export function canonical(value: unknown, verbatim = false, presence = PRESENCE): unknown {
   if (verbatim && isSorted(value)) return value;
-  if (Array.isArray(value)) return value.map((item) => canonical(item, verbatim));
+  if (Array.isArray(value)) return value.map((item) => canonical(item, verbatim, presence));
   if (!isObject(value)) return value;
   const fields: [string, unknown][] = [];
   for (const key of Object.keys(value).sort()) {
-    const field = canonical(value[key], verbatim || VERBATIM.has(key));
-    if (verbatim || !isEmpty(field) || (PRESENCE.has(key) && field !== null)) fields.push([key, field]);
+    const field = canonical(
+      value[key],
+      verbatim || VERBATIM.has(key),
+      key === 'sources' ? PRESENCE_IN_SOURCES : PRESENCE,
+    );
+    if (verbatim || !isEmpty(field) || (presence.has(key) && field !== null)) fields.push([key, field]);
   }
   return Object.fromEntries(fields);
 }
@@ -73,5 +78,5 @@ export const sameSources = (a: readonly Source[], b: readonly Source[]): boolean
 /** What Argo CD compares a cluster with, as text that is equal for a spec and for the status of its comparison. */
 export function comparedText(compared: Compared = {}): string {
   const { destination, ignoreDifferences } = compared;
-  return statusText({ sources: sourcesOf(compared), destination, ignoreDifferences });
+  return statusText([sourcesOf(compared), destination ?? {}, ignoreDifferences ?? []]);
 }
