@@ -85,7 +85,7 @@ export const rolloutStatus = z.object({
   paused: z.object({ by: z.string(), at: time }).optional(),
   exclusions: z.array(exclusion).optional(),
   promotedApps: z.array(z.object({ name: z.string(), digest: z.string() })).optional(),
-  skipped: z.object({ waits: z.array(z.string()), digest: z.string() }).optional(),
+  skipped: pendingChange.extend({ waits: z.array(z.string()) }).optional(),
   fullPromotion: grant.optional(),
   batch: pendingChange.extend({ at: time, sealed: z.boolean() }).optional(),
   rollback: z
@@ -94,6 +94,7 @@ export const rolloutStatus = z.object({
       to: time,
       throughWave: z.string().optional(),
       cause: z.string(),
+      rejected: pendingChange.extend({ members: z.string() }).describe('What the writers wanted when it began.'),
       spared: z.array(z.string()).optional(),
     })
     .optional(),

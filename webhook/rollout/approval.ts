@@ -8,7 +8,7 @@ type Grant = PendingChange & { readonly at: string };
 
 /** Stands for the specs that are due to a wave. */
 export const dueDigest = ({ status: { batch } }: Draft, wave: Wave): string =>
-  batch?.sealed ? `${batch.digest}-${wave.index}` : wave.digest;
+  batch?.sealed ? `${timeOf(batch.at).toString(16)}-${wave.index}` : wave.digest;
 
 export const needsApproval = (wave: Wave): Reason =>
   because('NeedsApproval', `wave ${wave.name} needs approval: see \`wavegate diff\`, then run \`wavegate approve\``);
@@ -30,7 +30,7 @@ export function grantFor({ status }: Draft, wave: Wave, standing: Standing): Gra
 
 /** Lets grants lapse when a newer change arrives, and publishes what an approval given now would cover. */
 export function reviewGrants(draft: Draft): void {
-  const { status, fleet } = draft;
+  const { status } = draft;
   const full = status.fullPromotion;
   if (full && (full.digest !== draft.digest || draft.some((each) => each.held && !covers(full, each))))
     status.fullPromotion = undefined;
@@ -39,7 +39,7 @@ export function reviewGrants(draft: Draft): void {
     const digest = dueDigest(draft, wave);
     if (!policy.approval || state.approval?.digest !== digest) state.approval = undefined;
     const due = policy.approval ? members.filter(({ held }) => held) : [];
-    const revisions = () => (status.batch?.sealed ? status.batch.revisions : pinsFor(due, fleet.heads));
+    const revisions = () => (status.batch?.sealed ? status.batch.revisions : pinsFor(draft, due));
     const lacking = due.some((each) => !grantFor(draft, wave, each) && each.excused?.reason !== 'Joining');
     state.pending = lacking ? { digest, revisions: revisions() } : undefined;
   }

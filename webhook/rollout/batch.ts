@@ -22,13 +22,17 @@ export function reviewBatch(draft: Draft): void {
 function isSpent(draft: Draft): boolean {
   // Older Argo CD calls a member Missing if a queued commit adds a resource, which hides how the batch fares there.
   if (draft.some(({ queued, trouble }) => queued && trouble === REASONS.Missing)) return true;
+  // The last wave's soak and checks are part of the batch. An earlier wave's protect nothing once nothing is due.
+  const last = draft.waves.at(-1);
+  if (last?.members.some(({ member, excused }) => !excused && (member.lastSync?.wholeAt ?? 0) > last.goodAt))
+    return false;
   const midway = [REASONS.Releasing, REASONS.Comparing];
   return !draft.some(({ held, trouble, excused }) => !excused && (held ?? (trouble && midway.includes(trouble))));
 }
 
 /** Why nothing may be released until a batch has been formed. */
 export function formBatch(draft: Draft): Reason | undefined {
-  const { status, spec, fleet, memory } = draft;
+  const { status, spec, memory } = draft;
   if (status.batch?.sealed) {
     if (!isSpent(draft)) return undefined;
     status.batch = undefined;
@@ -36,14 +40,16 @@ export function formBatch(draft: Draft): Reason | undefined {
     return PINNING;
   }
   const due = draft.filter(({ held, excused }) => held && excused?.reason !== 'Joining');
-  if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || due.length === 0) return (status.batch = undefined);
+  if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || due.every(({ excused }) => excused))
+    return (status.batch = undefined);
   if (!status.batch) {
     beginTurn(draft, 'the next batch');
     const waiting = [unsettled(draft), ...draft.waves.map((wave) => catchUp(draft, wave.members))].find(Boolean);
     // A member created in the same second as the batch could not be told from one that is in it.
     const newest = due.reduce((latest, { member }) => Math.max(latest, member.createdAt), 0);
     if (waiting ?? !draft.reached(Math.min(newest, draft.now - 1) + 1000)) return waiting ?? PINNING;
-    const revisions = pinsFor(due, memory.round?.heads ?? fleet.heads);
+    const revisions = pinsFor(draft, due, memory.round?.heads);
+    status.previousGoodAt = draft.waves.at(-1)?.state.goodAt;
     status.batch = { digest: draft.digest, revisions, at: iso(draft.now), sealed: false };
     memory.able = undefined;
   }

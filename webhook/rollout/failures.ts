@@ -18,5 +18,11 @@ export function failedCheck(wave: Wave): Reason | undefined {
   return failed && because('CheckFailed', `the check ${failed.name} failed in wave ${wave.name}: ${failed.message}`);
 }
 
+/** Nothing is measured after a check has failed, so the soak must start again when that result goes. */
+export function forgetChecks(wave: Wave): void {
+  if (failedCheck(wave)) wave.state.readySince = undefined;
+  wave.state.checks = undefined;
+}
+
 export const isFailure = (why: Reason | undefined): boolean =>
   why?.reason === 'MembersFailed' || why?.reason === 'CheckFailed';

@@ -19,7 +19,7 @@ export interface Watched {
   refreshAskedAt?: number;
   /** Since when it has been in trouble, and whether that is only as long as it has been watched. */
   troubled?: { readonly since: number; readonly atFirstSight: boolean };
-  /** When it was released, until it is next Ready. */
+  /** When it was released, until its status shows that. */
   releasedAt?: number;
   /** A write to this version of it has been sent, and the watch has not yet shown the outcome. */
   writing?: Write;
@@ -60,6 +60,12 @@ export function renderKeys({ tracks }: Member, revisions: readonly string[]): st
 
 export function rendersAll({ member, renders }: Tracked, revisions: readonly string[]): boolean {
   return revisions.length > 0 && renderKeys(member, revisions).every((key) => renders.includes(key));
+}
+
+/** Once a release's sync is on record, the member itself shows what it was given. */
+function hasSyncedSince({ lastSync, compared, running }: Member, time: number): boolean {
+  if (!lastSync || !compared || running) return false;
+  return lastSync.wholeAt + 1000 > time && (lastSync.ofLiveSpec || !!lastSync.rollback);
 }
 
 function unwatched(member: Member): Tracked {
@@ -171,8 +177,9 @@ export class Fleet {
     if (tracked.refreshAskedAt !== undefined && !member.refreshing) {
       [tracked.refreshedAt, tracked.answeredAt, tracked.refreshAskedAt] = [tracked.refreshAskedAt, now, undefined];
     }
-    const done = member.sync === 'Synced' && !member.refreshing && !troubleOf(member, this.isMember);
-    if (done) tracked.releasedAt = undefined;
+    if (tracked.releasedAt === undefined || member.refreshing) return;
+    const unaffected = member.sync === 'Synced' && !troubleOf(member, this.isMember);
+    if (unaffected || hasSyncedSince(member, tracked.releasedAt)) tracked.releasedAt = undefined;
   }
 
   #noteChange(member: Member, before: Member | undefined, now: number, listed: boolean): void {

@@ -1,4 +1,5 @@
 import { timeOf } from '../argo/syncs.js';
+import { unmetDependency } from './dependencies.js';
 import { iso, type Draft, type Standing, type Wave } from './draft.js';
 import { rendersAll } from './fleet.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
@@ -41,7 +42,7 @@ export function findJoiners(draft: Draft): void {
     const proven =
       revisions.length === 0 ||
       rendersAll(peer.tracked, revisions) ||
-      revisions.join() === peer.member.revisions.join();
+      (peer.member.sync === 'Synced' && revisions.join() === peer.member.revisions.join());
     if (proven && standing.held !== REASONS.CommitHeld) standing.excused ??= JOINING;
     else catchUp(draft, [peer]);
   }
@@ -51,6 +52,7 @@ export function releaseJoiners(draft: Draft): void {
   for (const standing of draft.filter(({ excused, held, wait }) => excused === JOINING && held && !wait)) {
     standing.wait =
       (draft.snapshot.inClosedWindow(standing.member) ? REASONS.SyncWindow : undefined) ??
+      unmetDependency(draft) ??
       unsettled(draft) ??
       unapplied(draft, [standing]) ??
       lagging(draft, draft.snapshot.trustedSince) ??

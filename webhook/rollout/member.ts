@@ -1,6 +1,12 @@
 import { HOLD_ANNOTATION, PING_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { activeParts, readRecord, withParts } from '../admission/record.js';
-import { REFRESH_ANNOTATION, type Application, type Destination, type ManagedResource } from '../argo/application.js';
+import {
+  REFRESH_ANNOTATION,
+  type Application,
+  type Destination,
+  type ManagedResource,
+  type Spec,
+} from '../argo/application.js';
 import { awaitedChildren, isChild, isOutOfSync, ownerMarks, type OwnerMarks } from '../argo/owners.js';
 import { autoSyncs, canonicalText, comparedText, digestOf, revisionsOf, sameSources, sourcesOf } from '../argo/spec.js';
 import { deploymentsOf, infoOf, isAutomated, isFinished, lastSyncOf, PROBE_INFO, timeOf } from '../argo/syncs.js';
@@ -64,6 +70,8 @@ export interface Member extends OwnerMarks {
   readonly intent: string;
   /** Its name and intent as a number. The sum over some members stands for all that they want. */
   readonly weight: number;
+  /** A hash of the sources and destination in that spec. */
+  readonly wanted: string;
   /** A hash of what Argo CD compares the cluster with. */
   readonly target: string;
   readonly hold?: Hold;
@@ -105,13 +113,13 @@ export interface Member extends OwnerMarks {
 const childNames = (resources: readonly ManagedResource[]) =>
   resources.filter(({ kind }) => kind === 'Application').map(({ name = '' }) => name);
 
-function heldOf(app: Application): Pick<Member, 'hold' | 'intent'> {
+function heldOf(app: Application): Pick<Member, 'hold'> & { desired: Spec } {
   const { record, corrupt } = readRecord(app);
   const parts = record?.parts ?? [];
   const discarded = parts.filter((part) => part.discarded);
   const active = activeParts(record);
-  const intent = digestOf(canonicalText(withParts(app.spec, record ? [...discarded, ...active] : [])));
-  if (app.metadata.annotations?.[HOLD_ANNOTATION] === undefined) return { intent };
+  const desired = withParts(app.spec, [...discarded, ...active]);
+  if (app.metadata.annotations?.[HOLD_ANNOTATION] === undefined) return { desired };
   const hold = {
     active: active.length > 0,
     direct: active.some(({ byOwner }) => !byOwner),
@@ -121,7 +129,7 @@ function heldOf(app: Application): Pick<Member, 'hold' | 'intent'> {
     pinned: record?.pinned && { batch: record.pinned.batch, reverted: record.pinned.reverted },
     corrupt,
   };
-  return { intent, hold };
+  return { desired, hold };
 }
 
 function runningOf(app: Application): Running | undefined {
@@ -192,7 +200,8 @@ function resourcesOf({ spec, status }: Application): Pick<Member, 'syncable' | '
 
 export function project(app: Application): Member {
   const { metadata, spec, status = {} } = app;
-  const { hold, intent } = heldOf(app);
+  const { hold, desired } = heldOf(app);
+  const intent = digestOf(canonicalText(desired));
   const sources = sourcesOf(spec);
   const target = comparedText(spec);
   const compared = !!status.sync?.comparedTo && comparedText(status.sync.comparedTo) === target;
@@ -209,6 +218,7 @@ export function project(app: Application): Member {
     trackedBy,
     hold,
     intent,
+    wanted: digestOf(desired === spec ? target : comparedText(desired)),
     lastSync,
     deployments,
     firstDeployedAt,

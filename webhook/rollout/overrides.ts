@@ -1,5 +1,6 @@
 import { timeOf } from '../argo/syncs.js';
 import type { Draft } from './draft.js';
+import { hasMoved } from './pins.js';
 import { isAhead, isVerified, VERIFY_AFTER_MS } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { deliver } from './release.js';
@@ -20,7 +21,7 @@ export function expire(draft: Draft): void {
   status.promotedApps = kept(
     status.promotedApps?.filter((app) => draft.fleet.members.get(app.name)?.member.intent === app.digest),
   );
-  if (status.skipped?.digest !== digest) status.skipped = undefined;
+  if (status.skipped?.digest !== digest || hasMoved(draft, status.skipped.revisions)) status.skipped = undefined;
   if (status.discarding?.digest !== digest) status.discarding = undefined;
   if (!status.discardedRevisions) return;
   const reported = new Set(draft.filter(Boolean).flatMap(({ member }) => member.revisions));

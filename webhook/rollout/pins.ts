@@ -1,6 +1,6 @@
 import { MAX_PINS, type Pins } from '../../api/rollout-status.js';
 import { sameRevisions } from '../argo/spec.js';
-import type { Standing } from './draft.js';
+import type { Draft, Standing } from './draft.js';
 import { rendersAll, type Head, type Tracked } from './fleet.js';
 import type { Member } from './member.js';
 
@@ -8,15 +8,31 @@ import type { Member } from './member.js';
 // one are pinned to those, so a busy repository can neither slip a newer commit in nor keep the older one from arriving.
 
 /** The newest revision of each track that these members follow. */
-export function pinsFor(members: readonly Standing[], heads: ReadonlyMap<string, Head>): Pins {
+function newest(members: readonly Standing[], heads: ReadonlyMap<string, Head>, but: readonly string[] = []): Pins {
   const pins = new Map<string, string>();
   for (const { member } of members) {
     for (const { id } of member.tracks) {
       const head = heads.get(id);
-      if (head && pins.size < MAX_PINS) pins.set(id, head.revision);
+      if (head && pins.size < MAX_PINS && !but.includes(head.revision)) pins.set(id, head.revision);
     }
   }
   return Object.fromEntries(pins);
+}
+
+/** The revisions to deliver to these members. A commit that was discarded is not among them. */
+export function pinsFor(
+  { fleet, status }: Draft,
+  members: readonly Standing[],
+  heads: ReadonlyMap<string, Head> = fleet.heads,
+): Pins {
+  return newest(members, heads, status.discardedRevisions);
+}
+
+/** Where all the rollout's tracks are now, for `hasMoved`. */
+export const presentHeads = (draft: Draft): Pins => newest(draft.filter(Boolean), draft.fleet.heads);
+
+export function hasMoved({ fleet }: Draft, heads: Pins = {}): boolean {
+  return Object.entries(heads).some(([track, revision]) => (fleet.heads.get(track)?.revision ?? revision) !== revision);
 }
 
 export function lastSyncedOn({ lastSync }: Member, track: string): string | undefined {

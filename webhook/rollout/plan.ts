@@ -28,9 +28,10 @@ function stopped(draft: Draft): Reason | undefined {
       'SplitAcrossShards',
       `${snapshot.stray} is in another shard than this WaveRollout; give them the same shard label`,
     );
+  const discarding = discard(draft);
   return (
     rollBack(draft) ??
-    discard(draft) ??
+    discarding ??
     (status.paused && because('Paused', `paused by ${status.paused.by}; go on with \`wavegate resume\``)) ??
     misplacedParent(draft) ??
     brokenDependency(draft)
@@ -90,7 +91,10 @@ function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
     const waiting = unpassed(draft, wave);
     if (!waiting) {
       const good = draft.status.rollback ? 0 : latestSyncThrough(draft, wave);
-      wave.state.goodAt = iso(Math.max(good, wave.goodAt));
+      if (good > wave.goodAt) {
+        wave.state.goodAt = iso(good);
+        draft.planAgain();
+      }
       continue;
     }
     if (isFailure(waiting) && !draft.status.rollback) rollBackFailure(draft, wave, waiting);

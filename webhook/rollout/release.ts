@@ -3,7 +3,7 @@ import { sameRevisions } from '../argo/spec.js';
 import { grantFor, needsApproval } from './approval.js';
 import { unmetDependency } from './dependencies.js';
 import type { Draft, Standing, Wave } from './draft.js';
-import { tooManyFailures } from './failures.js';
+import { forgetChecks, tooManyFailures } from './failures.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
 import { isAhead } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
@@ -96,7 +96,7 @@ class Turn {
     if (overtaken && idle) startRound(draft, 'commit', (draft.memory.round?.overtaken ?? 0) + 1);
     if (!this.#released) return;
     // Whatever passed before has not seen this release.
-    for (const { state } of draft.waves.slice(wave.index)) state.checks = undefined;
+    for (const later of draft.waves.slice(wave.index)) forgetChecks(later);
   }
 
   readonly #failures = once(() => tooManyFailures(this.wave));
@@ -160,7 +160,7 @@ class Turn {
     const grant = grantFor(draft, this.wave, standing);
     const fixed = restraint(draft, standing)?.revisions ?? (grant && keptRevisions(standing.member, grant.revisions));
     if (fixed || !round || round.overtaken < PIN_AFTER_ROUNDS) return fixed;
-    const revisions = keptRevisions(standing.member, pinsFor([standing], round.heads));
+    const revisions = keptRevisions(standing.member, pinsFor(draft, [standing], round.heads));
     return hasHad(standing.tracked, revisions, round.startedAt) ? undefined : revisions;
   }
 

@@ -1,16 +1,17 @@
 import { parseDuration } from '../../api/duration.js';
 import type { RolloutStatus } from '../../api/rollout-status.js';
-import { sameRevisions } from '../argo/spec.js';
+import { digestOf } from '../argo/spec.js';
 import { timeOf } from '../argo/syncs.js';
 import { iso, type Draft, type Standing, type Wave } from './draft.js';
-import { failuresOf } from './failures.js';
+import { failuresOf, forgetChecks } from './failures.js';
 import type { Member } from './member.js';
+import { hasMoved, presentHeads } from './pins.js';
 import { isSyncing, isVerified, VERIFY_AFTER_MS } from './ready.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
-import { lagging } from './settle.js';
+import { lagging, unsettled } from './settle.js';
 
-// A rollback syncs members to the sources and revisions in their own history, and leaves their specs as they are. Each
-// of those syncs is marked with what the member wanted then, which is how a newer change is told from the same one.
+// A rollback syncs members to the sources and revisions in their own history, and leaves their specs as they are. It notes
+// what the writers wanted when it began, and so does each of those syncs, to tell a newer change from the same one.
 
 type Rollback = NonNullable<RolloutStatus['rollback']>;
 
@@ -19,15 +20,25 @@ const DEFAULT_PATIENCE = '10m';
 /** Two of Flagger's default intervals. */
 const OLD_FAILURE_MS = 120_000;
 
-const markOf = ({ at }: Rollback, { intent, revisions }: Member) => [at, intent, ...revisions].join(' ');
+const markOf = ({ at }: Rollback, { wanted }: Member) => `${at} ${wanted}`;
 
 export const isRolledBack = (rollback: Rollback | undefined, { lastSync }: Member): boolean =>
   !!rollback && !!lastSync?.rollback?.startsWith(`${rollback.at} `);
 
-function wantsOther({ lastSync, intent, revisions }: Member): boolean {
-  const [, rejectedIntent, ...rejected] = lastSync?.rollback?.split(' ') ?? [];
+function wishes(draft: Draft): Rollback['rejected'] {
+  const members = draft.filter(Boolean).map(({ member }) => member);
+  const digest = (describe: (member: Member) => string) => digestOf(members.map(describe).sort().join());
+  return { members: digest(({ uid }) => uid), digest: digest(({ uid, wanted }) => uid + wanted) };
+}
+
+/** Only a writer or a commit brings a new change. A member that comes, goes or is synced by hand does not. */
+function hasNewChange(draft: Draft, rollback: Rollback, returned: readonly Standing[]): boolean {
+  const present = wishes(draft);
+  if (present.members !== rollback.rejected.members) Object.assign(rollback.rejected, present);
   return (
-    intent !== rejectedIntent || (revisions.length > 0 && rejected.length > 0 && !sameRevisions(revisions, rejected))
+    present.digest !== rollback.rejected.digest ||
+    hasMoved(draft, rollback.rejected.revisions) ||
+    returned.some(({ member }) => member.lastSync?.rollback !== markOf(rollback, member))
   );
 }
 
@@ -47,10 +58,14 @@ function wavesOf(draft: Draft, { throughWave }: Rollback): Wave[] {
 
 /** Starts a rollback, unless no member has anything to return to. */
 export function beginRollback(draft: Draft, cause: string, to: string | undefined, throughWave?: string): boolean {
-  const rollback = { at: iso(draft.now), to: to ?? iso(0), throughWave, cause };
+  const rejected = { ...wishes(draft), revisions: presentHeads(draft) };
+  const rollback = { at: iso(draft.now), to: to ?? iso(0), throughWave, cause, rejected };
   if (draft.filter((each) => mustReturn(rollback, each), wavesOf(draft, rollback)).length === 0) return false;
   Object.assign(draft.status, { rollback, fullPromotion: undefined });
   for (const { state } of draft.waves) state.approval = undefined;
+  // What is being undone is not good, whatever waves it passed.
+  for (const wave of wavesOf(draft, rollback))
+    wave.state.goodAt = iso((wave.goodAt = Math.min(wave.goodAt, timeOf(to))));
   draft.planAgain();
   return true;
 }
@@ -102,7 +117,7 @@ function sendBack(draft: Draft, rollback: Rollback, standing: Standing): void {
 
 export function endRollback({ status, waves }: Draft): void {
   status.rollback = undefined;
-  for (const { state } of waves) state.checks = undefined;
+  for (const wave of waves) forgetChecks(wave);
 }
 
 /** Carries a rollback through, last wave first, and then keeps the rollout stopped until a new change or `retry`. */
@@ -128,7 +143,10 @@ export function rollBack(draft: Draft): Reason | undefined {
     if (busy.length > 0)
       return because('RollingBack', `rolling back ${naming(busy)} in wave ${wave.name}, because ${rollback.cause}`);
   }
-  if (returned.length === 0 || returned.some(({ member }) => wantsOther(member))) {
+  if (hasNewChange(draft, rollback, returned)) {
+    // The members that the new change has yet to reach still want the rejected one.
+    const waiting = unsettled(draft);
+    if (waiting) return because('RolledBack', `rolled back, and taking in a new change: ${waiting.message}`);
     endRollback(draft);
     draft.planAgain();
   }

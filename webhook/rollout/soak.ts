@@ -97,6 +97,7 @@ function unchecked(draft: Draft, wave: Wave, check: Check, endsAt: number): Reas
 export function unproven(draft: Draft, wave: Wave): Reason | undefined {
   const { state, policy } = wave;
   const { checks = [] } = policy;
+  state.readySince ??= iso(draft.now);
   if (draft.status.fullPromotion || timeOf(state.promotedAt) > timeOf(state.readySince)) return undefined;
   if (!failedCheck(wave)) for (const check of checks) record(draft, wave, check);
   const soak = policy.soak ? parseDuration(policy.soak) : 0;

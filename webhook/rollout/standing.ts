@@ -29,7 +29,8 @@ export const isReady = ({ held, trouble }: Standing): boolean => !held && !troub
 
 /** It has been given something since its wave last passed. */
 export function hasReceived({ member, tracked }: Standing, wave: Wave): boolean {
-  return tracked.releasedAt !== undefined || (member.lastSync?.wholeAt ?? 0) > wave.goodAt;
+  const { lastSync } = member;
+  return tracked.releasedAt !== undefined || (!!lastSync && !lastSync.rollback && lastSync.wholeAt > wave.goodAt);
 }
 
 /** It is OutOfSync at revisions that it has been in sync with, so the cluster moved and the repository did not. */
@@ -60,7 +61,10 @@ function assessSync(draft: Draft, standing: Standing): void {
   if (wantsSync(member, isMember) && !hasDrifted(standing)) {
     const kept = restraint(draft, standing);
     const late = kept && draft.status.batch?.sealed && member.createdAt > kept.at;
-    if (kept && (late || hasHad(tracked, kept.revisions, kept.at))) {
+    if (!lastSync && kept?.revisions.some((revision) => draft.status.discardedRevisions?.includes(revision))) {
+      // A new member has nothing older to stay at.
+      standing.queued = standing.trouble = REASONS.Discarded;
+    } else if (kept && (late || hasHad(tracked, kept.revisions, kept.at))) {
       standing.queued ??= kept.why;
       if (standing.trouble === REASONS.OutOfSync) standing.trouble = lastSync && healthOf(member, isMember);
     } else standing.held ??= lastSync ? REASONS.CommitHeld : REASONS.FirstSyncHeld;

@@ -4,7 +4,7 @@ import { COMMAND_PREFIX, PAUSED_ANNOTATION } from '../../api/names.js';
 import { MAX_PINS, type Exclusion, type RolloutObject } from '../../api/rollout-status.js';
 import { dueDigest } from './approval.js';
 import { iso, type Draft, type Wave } from './draft.js';
-import { lastSyncedOn, pinsFor } from './pins.js';
+import { lastSyncedOn, pinsFor, presentHeads } from './pins.js';
 import { wantsSync } from './ready.js';
 import { plural } from './reasons.js';
 import { beginRollback, endRollback } from './rollback.js';
@@ -86,7 +86,7 @@ function promoteWave(draft: Draft, wave: Wave | undefined, by: string): string {
     return approve(draft, { wave: wave.name, change: wave.state.pending }, by);
   if (NAMED_WAITS.includes(reason)) {
     const wait = reason === 'EmptyWave' ? `${reason} ${wave?.name}` : reason;
-    status.skipped = { digest, waits: [...(status.skipped?.waits ?? []), wait] };
+    status.skipped = { digest, revisions: presentHeads(draft), waits: [...(status.skipped?.waits ?? []), wait] };
   } else if (wave && WAVE_WAITS.includes(reason))
     Object.assign(wave.state, { promotedAt: iso(now), checks: undefined });
   else
@@ -97,7 +97,7 @@ function promoteWave(draft: Draft, wave: Wave | undefined, by: string): string {
 }
 
 function promote(draft: Draft, { app, full, since }: Of<'promote'>, by: string): string {
-  const { status, digest, fleet } = draft;
+  const { status, digest } = draft;
   if (app !== undefined) return promoteApp(draft, app);
   if (!full && since && since !== status.since) throw new Rejection(`that wait is over, and now: ${status.message}`);
   if (!full)
@@ -109,7 +109,7 @@ function promote(draft: Draft, { app, full, since }: Of<'promote'>, by: string):
   if (!status.change) throw new Rejection('no change is under way');
   if (status.rollback) throw new Rejection('the rollout is rolled back; send a new change, or run `wavegate retry`');
   const holding = draft.filter(({ member }) => member.hold?.active ?? member.sync !== 'Synced');
-  status.fullPromotion = { digest, revisions: pinsFor(holding, fleet.heads), by, at: iso(draft.now) };
+  status.fullPromotion = { digest, revisions: pinsFor(draft, holding), by, at: iso(draft.now) };
   // A hotfix must not queue behind the change that it fixes.
   status.batch = undefined;
   return 'promoted this change past all soaks, checks and approvals';

@@ -14,6 +14,8 @@ interface Run {
 /** Judges the promises from the workloads alone, and throws at the first that is broken. */
 export class Judge implements Observer {
   readonly #runs = new Map<string, Run[]>();
+  /** A rollback is not paced, and what it starts may still be starting when the next change goes out. */
+  #rolledBack = false;
   readonly #revisions = new Map<string, number>();
   /** The version in each member's latest accepted write. */
   readonly written = new Map<string, number>();
@@ -38,7 +40,8 @@ export class Judge implements Observer {
     this.#revisions.set(name, revision);
     if (last) last.endedAt = this.now();
     this.#runs.set(name, [...runs, { workload, healthyAt: Infinity, endedAt: Infinity }]);
-    if (!rollback) this.#checkMaxUpdate(name);
+    this.#rolledBack ||= rollback;
+    if (!this.#rolledBack) this.#checkMaxUpdate(name);
   }
 
   becameHealthy(name: string): void {
@@ -77,7 +80,6 @@ export class Judge implements Observer {
     const busy = wave.filter(
       (each) => (this.#runs.get(each)?.at(-1)?.workload as Workload | undefined)?.health === 'Progressing',
     );
-    if (typeof limit === 'number' && this.spec.onFailure !== 'Rollback' && busy.length > limit)
-      throw new Error(`${busy.join(' and ')} are updating at once`);
+    if (typeof limit === 'number' && busy.length > limit) throw new Error(`${busy.join(' and ')} are updating at once`);
   }
 }

@@ -37,6 +37,8 @@ const EVENTS = {
   },
   restart: (world: World) => world.controller.restart(world.random(2) === 0),
   approve: (world: World) => world.approve(),
+  rollback: (world: World) => world.controller.send({ verb: 'rollback' }),
+  retry: (world: World) => world.controller.send({ verb: 'retry' }),
   pause: (world: World) => world.controller.send({ verb: 'pause' }),
   resume: (world: World) => world.controller.send({ verb: 'resume' }),
 };

@@ -1,28 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import type { RolloutSpec } from '../../../api/rollout-spec.js';
 import { rolloutStatus, STATUS_FORMAT } from '../../../api/rollout-status.js';
-import { World } from '../model/world.js';
+import type { World } from '../model/world.js';
+import { deployed, MINUTE, named, specs } from './stories.js';
 
-// Stories told with the model's stand-ins, for the rules that need a clock that can be moved.
-
-const MINUTE = 60_000;
-const named = (...policies: object[]) => policies.map((policy, index) => ({ name: `wave${index}`, ...policy }));
-
-function deployed(sizes: number[], spec: RolloutSpec): World {
-  const world = new World({
-    sizes,
-    writer: 'applicationSet',
-    spec: { waves: named(...sizes.map(() => ({}))) },
-    seed: 7,
-  });
-  world.run(100_000);
-  world.controller.spec = { waves: world.controller.spec.waves, ...spec };
-  world.wait(600 * MINUTE);
-  return world;
-}
-
-const specs = (world: World) => world.names.map((name) => world.running[name]?.spec);
 const condition = (world: World, type: string) =>
   world.controller.status.conditions?.find((each) => each.type === type)?.status;
 
