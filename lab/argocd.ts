@@ -16,6 +16,8 @@ export interface ArgoCdOptions {
   renderers?: boolean;
   /** Run the source hydrator, where this Argo CD has one. */
   hydrator?: boolean;
+  /** Leave Argo CD's own defaults for waits, rate limits, TLS and logging, as benchmarks should. */
+  stock?: boolean;
   /** Overrides the lab's settings for every component. */
   env?: Record<string, string>;
   /** Added to argocd-cm. */
@@ -41,7 +43,10 @@ const SETTINGS = {
   ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_SCM_PROVIDERS: 'false',
   ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS: 'true',
   ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_POLICY_OVERRIDE: 'true',
+};
 
+/** What makes tests quicker. */
+const TUNING = {
   // Waits that are there to spare a large installation. Git is still polled only every two minutes.
   ARGOCD_RECONCILIATION_JITTER: '0s',
   ARGOCD_APPLICATION_CONTROLLER_SELF_HEAL_BACKOFF_CAP_SECONDS: '10',
@@ -125,6 +130,7 @@ export async function startArgoCd(
   ];
   const env = {
     ...SETTINGS,
+    ...(!options.stock && TUNING),
     ...(await prepareFolders(join(dir, 'argocd'), options.renderers)),
     ARGOCD_HYDRATOR_ENABLED: String(hydrator),
     ARGOCD_APPLICATION_CONTROLLER_COMMIT_SERVER: address(commit),

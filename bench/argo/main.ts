@@ -17,6 +17,10 @@ const program = new Command('npm run bench --')
   .option('--repeats <count>', 'rollouts for each way', integer(1, 20), 1)
   .option('--ways <names>', `some of ${WAYS.join(',')} (default: all)`, list)
   .addOption(new Option('--scenario <name>', 'the kind of change').choices(SCENARIOS).default('spec'))
+  .option(
+    '--tuned',
+    "use the tests' settings for Argo CD (no rate limit, TLS or info logs) in place of its own defaults",
+  )
   .option('--profile <folder>', 'write a V8 CPU profile of Wavegate there; this restarts it')
   .option('--dir <folder>', "keep the lab's logs there")
   .parse();
@@ -25,6 +29,7 @@ const options = program.opts<{
   repeats: number;
   ways?: string[];
   scenario: Scenario;
+  tuned?: boolean;
   profile?: string;
   dir?: string;
 }>();
@@ -43,7 +48,7 @@ async function benchmark(session: Session): Promise<void> {
   const observer = new Observer(session, fleet);
   const timeout = 120_000 + size * 5000;
   console.log(
-    `${size} Applications in four waves, scenario ${scenario}. Argo CD ${lab.argocd?.version}, ${hardware()}.`,
+    `${size} Applications in four waves, scenario ${scenario}. Argo CD ${lab.argocd?.version} (${options.tuned ? 'tuned' : 'stock'}), ${hardware()}.`,
   );
   console.log('A stand-in kubelet makes each workload ready 300 ms after it changes.');
 
@@ -81,4 +86,4 @@ async function benchmark(session: Session): Promise<void> {
   if (writes > 0) throw new Error('an empty commit must cause no write by Wavegate');
 }
 
-await main(() => withLab({ audit: true, dir: options.dir }, benchmark));
+await main(() => withLab({ audit: true, dir: options.dir, argocd: { stock: !options.tuned } }, benchmark));
