@@ -24,6 +24,10 @@ export class Credentials {
     else await authenticator?.applyAuthentication(user, options);
     // A token file usually ends in a newline, which no header may hold.
     if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+    const tokenFile = (user.authProvider as { config?: { tokenFile?: string } } | undefined)?.config?.tokenFile;
+    // The call would otherwise go out as nobody's, and its denial would not name the cause.
+    if (tokenFile && (headers.Authorization ?? 'Bearer') === 'Bearer')
+      throw new Error(`the token file ${tokenFile} is empty`);
     return options;
   }
 

@@ -76,6 +76,16 @@ describe('the client', () => {
     expect(await client.get(APPLICATIONS, ref)).toBe('Bearer second');
   });
 
+  test.each(['', '\r\n'])('sends nothing when its token file holds only %j', async (content) => {
+    const tokenFile = join(folder(), 'token');
+    writeFileSync(tokenFile, content);
+    const client = await standIn((_query, response) => response.end('{}'), {
+      name: 'test',
+      authProvider: { config: { tokenFile } },
+    });
+    await expect(client.get(APPLICATIONS, ref)).rejects.toThrow(`the token file ${tokenFile} is empty`);
+  });
+
   test('presents its client certificate through a proxy', async () => {
     const ca = await issueCa(Date.now(), 3_600_000);
     const pair = await issueCertificate(ca, ['127.0.0.1'], Date.now(), 3_600_000);
