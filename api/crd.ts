@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GROUP, VERSION } from './names.js';
+import { CRD_NAME, GROUP, VERSION } from './names.js';
 import { rolloutSpec } from './rollout-spec.js';
 import { rolloutStatus } from './rollout-status.js';
 
@@ -26,7 +26,7 @@ export function waveRolloutCrd() {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `waverollouts.${GROUP}` },
+    metadata: { name: CRD_NAME },
     spec: {
       group: GROUP,
       scope: 'Namespaced',

@@ -7,6 +7,9 @@ export const WEBHOOK_PATH = '/mutate';
 /** The Secret with the certificate. */
 export const TLS_SECRET = `${NAME}-tls`;
 
+/** The Roles to bind people to. */
+export const VIEWER_ROLE = `${NAME}-viewer`;
+export const OPERATOR_ROLE = `${NAME}-operator`;
 /** On every object and every pod, of any shard. */
 export const LABELS = { 'app.kubernetes.io/name': NAME };
 

@@ -1,7 +1,8 @@
-/** The API group of WaveRollouts, and the prefix of every label and annotation that Wavegate reads or writes. */
+/** The API group of WaveRollouts, and the prefix of every label and annotation of Wavegate's own. */
 export const GROUP = 'wavegate.dev';
 export const VERSION = 'v1alpha1';
 export const API_VERSION = `${GROUP}/${VERSION}`;
+export const CRD_NAME = `waverollouts.${GROUP}`;
 
 /** The namespace that Wavegate is installed in unless told otherwise. */
 export const DEFAULT_NAMESPACE = 'argocd';
@@ -27,3 +28,11 @@ export const COMMAND_PREFIX = `steer.${GROUP}/`;
 export const ROLLBACK_INFO = `${GROUP}/rollback`;
 /** On a WaveRollout: who paused it. A restore drops the status, so one that is created with this starts paused. */
 export const PAUSED_ANNOTATION = `${GROUP}/paused`;
+
+export const ARGO_GROUP = 'argoproj.io';
+export const ARGO_VERSION = 'v1alpha1';
+export const ARGO_API_VERSION = `${ARGO_GROUP}/${ARGO_VERSION}`;
+/** The ConfigMap with Argo CD's settings. */
+export const ARGO_SETTINGS = 'argocd-cm';
+/** On any object: what a client-side apply last sent. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

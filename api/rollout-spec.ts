@@ -98,6 +98,7 @@ export const rolloutSpec = z.strictObject({
 });
 
 export type LabelSelector = z.infer<typeof labelSelector>;
+export type Requirement = z.infer<typeof requirement>;
 export type Check = z.infer<typeof check>;
 export type WavePolicy = z.infer<typeof policy>;
 export type WaveSpec = z.infer<typeof wave>;

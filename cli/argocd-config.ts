@@ -1,11 +1,12 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { argoCdConfig } from '../generator/argocd/config.js';
 import { toYaml } from '../generator/yaml.js';
+import { manifestFormatOption } from './flag-values.js';
 
 export function define(command: Command): void {
   command
     .description("Print a patch for argocd-cm that lets Argo CD's UI show and steer WaveRollouts. It reads no cluster.")
-    .addOption(new Option('-o, --output <format>', 'output format').choices(['yaml', 'json']).default('yaml'))
+    .addOption(manifestFormatOption())
     .addHelpText(
       'after',
       '\nExample:\n  kubectl -n argocd patch configmap argocd-cm --patch "$(wavegate argocd-config)"',

@@ -1,7 +1,6 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import type { LabelSelector } from '../api/rollout-spec.js';
-import { appOption, durationOption } from './flag-values.js';
-import { parseSelector } from './label-selector.js';
+import { appOption, durationOption, selectorOption } from './flag-values.js';
 import { send, steeringCommand } from './steering.js';
 
 interface Flags {
@@ -21,11 +20,7 @@ export function define(command: Command): void {
     .description(
       'Wait for these members no longer. They stay listed, still get their releases in order, and catch up when they can.',
     )
-    .addOption(
-      new Option('-l, --selector <selector>', 'members with these labels, as in kubectl')
-        .argParser(parseSelector)
-        .conflicts('app'),
-    )
+    .addOption(selectorOption('members with these labels, as in kubectl'))
     .addOption(appOption('this one member'))
     .requiredOption('--reason <text>', 'why, for those who find the exclusion', reasonText)
     .addOption(durationOption('--for <duration>', 'how long it lasts, like 4h or 7d', '1d'))

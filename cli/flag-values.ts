@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../api/duration.js';
+import { parseSelector } from './label-selector.js';
 
 const DAY_MS = 86_400_000;
 
@@ -56,3 +57,10 @@ export function nonEmpty(text: string): string {
 }
 
 export const appOption = (description: string) => new Option('--app <name>', description).argParser(nonEmpty);
+
+export const selectorOption = (description: string) =>
+  new Option('-l, --selector <selector>', description).argParser(parseSelector).conflicts('app');
+
+/** For a command that prints objects to apply. */
+export const manifestFormatOption = () =>
+  new Option('-o, --output <format>', 'output format').choices(['yaml', 'json']).default('yaml');

@@ -97,7 +97,7 @@ function cdk8sFiles(repoURL: string, image: string): Map<string, string> {
 }
 
 async function jsonnetFiles(folder: string, repoURL: string, image: string): Promise<Map<string, string>> {
-  const [{ App }, { WavegateInstall }, { toYaml }] = await Promise.all([
+  const [{ App }, { WavegateInstall }, { toYamlStream }] = await Promise.all([
     import('cdk8s'),
     import('../generator/install/install.js'),
     import('../generator/yaml.js'),
@@ -107,7 +107,7 @@ async function jsonnetFiles(folder: string, repoURL: string, image: string): Pro
   return new Map([
     ...fromTemplate('jsonnet', { repoURL, pathPrefix: posix.join(top, 'bootstrap') }),
     ['bootstrap/wavegate.libsonnet', readFileSync(join(PACKAGE_ROOT, 'generator/jsonnet/wavegate.libsonnet'), 'utf8')],
-    ['bootstrap/wavegate.yaml', install.map(toYaml).join('---\n')],
+    ['bootstrap/wavegate.yaml', toYamlStream(install)],
   ]);
 }
 

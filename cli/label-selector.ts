@@ -1,7 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import type { LabelSelector } from '../api/rollout-spec.js';
-
-type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
+import type { LabelSelector, Requirement } from '../api/rollout-spec.js';
 
 const NAME = String.raw`[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?`;
 const KEY = String.raw`(?:[a-z0-9][-a-z0-9.]{0,252}/)?${NAME}`;

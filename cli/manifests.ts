@@ -1,9 +1,9 @@
 import { App } from 'cdk8s';
 import { Option, type Command } from 'commander';
-import { stringify } from 'yaml';
 import { WavegateInstall } from '../generator/install/install.js';
 import { DEFAULT_IMAGE, type WavegateInstallProps } from '../generator/install/settings.js';
-import { integer, list, logLevelOption, repeated } from './flag-values.js';
+import { toYamlStream } from '../generator/yaml.js';
+import { integer, list, logLevelOption, manifestFormatOption, repeated } from './flag-values.js';
 
 interface Flags extends Omit<WavegateInstallProps, 'networkPolicy'> {
   readonly shard?: string[];
@@ -40,7 +40,7 @@ export function define(command: Command): void {
     .option('--prometheus-ca', 'trust key ca.crt of Secret wavegate-prometheus')
     .addOption(logLevelOption())
     .option('--serve-arg <arg>', 'pass one more argument to `serve`; repeatable', repeated)
-    .addOption(new Option('-o, --output <format>', 'output format').choices(['yaml', 'json']).default('yaml'))
+    .addOption(manifestFormatOption())
     .action(() => {
       process.stdout.write(render(command.optsWithGlobals<Flags>()));
     });
@@ -49,7 +49,7 @@ export function define(command: Command): void {
 function render(flags: Flags): string {
   const { prometheusUrl: url, prometheusAuth: auth, prometheusCa: ca, networkPolicy } = flags;
   if (url === undefined && (auth || ca)) throw new Error('--prometheus-auth and --prometheus-ca need --prometheus-url');
-  const items: unknown[] = new WavegateInstall(new App(), 'wavegate', {
+  const items: object[] = new WavegateInstall(new App(), 'wavegate', {
     ...flags,
     shards: flags.shard,
     serveArgs: flags.serveArg,
@@ -57,8 +57,5 @@ function render(flags: Flags): string {
     prometheus: url === undefined ? undefined : { url, auth, ca },
   }).toJson();
   if (flags.output === 'json') return `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`;
-  // kubectl reads YAML 1.1, where a bare `no` or `on` is a boolean.
-  return items
-    .map((item) => stringify(item, { schema: 'yaml-1.1', lineWidth: 0, aliasDuplicateObjects: false }))
-    .join('---\n');
+  return toYamlStream(items);
 }

@@ -3,6 +3,7 @@ import { access, chmod, constants, readFile, realpath, rename, rm, stat, writeFi
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { migrate, type Diagnostic } from '../generator/migrate/migrate.js';
+import { plural } from '../webhook/rollout/reasons.js';
 
 const STDIN = '-';
 
@@ -71,7 +72,7 @@ function concatenate(converted: readonly Converted[]): string {
 
 function summarise(converted: readonly Converted[]): void {
   const count = converted.flatMap(({ rollouts }) => rollouts).length;
-  say(`Migrated ${count} ApplicationSet${count === 1 ? '' : 's'}.`);
+  say(`Migrated ${plural(count, 'ApplicationSet')}.`);
   if (count > 0) say('Auto-sync is on in the result: apply it only where Wavegate is running.');
   if (converted.some(({ diagnostics }) => diagnostics.some(({ severity }) => severity === 'error'))) {
     say('Each ApplicationSet with an error is left as it was.');

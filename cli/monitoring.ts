@@ -3,14 +3,14 @@ import { Argument, type Command } from 'commander';
 import { alertRules } from '../generator/monitoring/alerts.js';
 import { grafanaDashboard } from '../generator/monitoring/grafana.js';
 import { WavegateMonitoring } from '../generator/monitoring/monitoring.js';
-import { toYaml } from '../generator/yaml.js';
+import { toYaml, toYamlStream } from '../generator/yaml.js';
 import type { ConnectionOptions } from './connection.js';
 
 const OUTPUTS = {
   alerts: () => toYaml(alertRules()),
   grafana: () => `${JSON.stringify(grafanaDashboard(), null, 2)}\n`,
   manifests: (namespace?: string) =>
-    (new WavegateMonitoring(new App(), 'monitoring', { namespace }).toJson() as object[]).map(toYaml).join('---\n'),
+    toYamlStream(new WavegateMonitoring(new App(), 'monitoring', { namespace }).toJson()),
 };
 
 export function define(command: Command): void {

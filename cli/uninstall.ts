@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { CRD_NAME } from '../api/names.js';
 import { heldDiffs } from '../operator/diff.js';
 import { someOf } from '../operator/near-names.js';
 import { CRDS } from '../operator/uninstall/install.js';
@@ -59,9 +60,7 @@ function afterwards({ disposal, holders, keepInstall, installers, declarers }: U
       : []),
     ...(sources.length > 0 ? [`Remove Wavegate's manifests from the source of ${someOf(sources)}.`] : []),
     ...(declarers.length > 0 && !keepInstall
-      ? [
-          'Their sync needs the WaveRollout type, so it was kept. Afterwards: kubectl delete crd waverollouts.wavegate.dev',
-        ]
+      ? [`Their sync needs the WaveRollout type, so it was kept. Afterwards: kubectl delete crd ${CRD_NAME}`]
       : []),
   ];
 }

@@ -1,4 +1,4 @@
-import { DEFAULT_NAMESPACE } from '../api/names.js';
+import { ARGO_SETTINGS, DEFAULT_NAMESPACE } from '../api/names.js';
 import type { KubeClient } from '../webhook/kube/client.js';
 import { CONFIG_MAPS } from '../webhook/kube/resources.js';
 
@@ -13,7 +13,7 @@ export function webBase(text: string): string | undefined {
 export async function findArgoCdUrl(client: KubeClient, shown = DEFAULT_NAMESPACE): Promise<string | undefined> {
   for (const namespace of new Set([shown, DEFAULT_NAMESPACE])) {
     const settings = await client
-      .get<{ data?: { url?: string } }>(CONFIG_MAPS, { namespace, name: 'argocd-cm' })
+      .get<{ data?: { url?: string } }>(CONFIG_MAPS, { namespace, name: ARGO_SETTINGS })
       .catch(() => undefined);
     if (settings) return webBase(settings.data?.url ?? '');
   }

@@ -1,16 +1,7 @@
+import type { Fate, MemberState } from '../api/member-state.js';
 import type { PendingChange, RolloutStatus } from '../api/rollout-status.js';
 
 // What the server and the page say to each other. It has types only, as both are compiled against it.
-
-export type MemberState =
-  | 'Failed'
-  | 'RolledBack'
-  | 'Unplaced'
-  | 'Updating'
-  | 'Held'
-  | 'Discarded'
-  | 'Excluded'
-  | 'Ready';
 
 /** It has no message: one wave's message changes often, and would have to be sent for each member that waits for it. */
 export interface MemberRow {
@@ -64,8 +55,6 @@ export interface Update {
   readonly eventsProblem?: string;
   readonly rollouts: readonly RolloutUpdate[];
 }
-
-export type Fate = 'Held' | 'Queued' | 'Discarded';
 
 /** One change, and the members that it is held for. */
 export interface HeldChange {

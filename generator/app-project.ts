@@ -1,7 +1,8 @@
 import type { Construct } from 'constructs';
+import { ARGO_API_VERSION } from '../api/names.js';
 import type { AppProjectSpec } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
-import { ARGO_API_VERSION, Resource, type ResourceProps } from './resource.js';
+import { Resource, type ResourceProps } from './resource.js';
 import { SYNC_WAVES } from './sync-waves.js';
 
 const TYPE = { apiVersion: ARGO_API_VERSION, kind: 'AppProject', syncWave: SYNC_WAVES.project, idPrefix: 'project:' };

@@ -1,9 +1,9 @@
 import type { ApiObjectMetadata } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { ROLLOUT_LABEL, WAVE_LABEL } from '../api/names.js';
+import { ARGO_API_VERSION, ROLLOUT_LABEL, WAVE_LABEL } from '../api/names.js';
 import type { SpecAdditions } from './application-spec.js';
 import type { IgnoreDifference } from './argo-types.js';
-import { ARGO_API_VERSION, Resource } from './resource.js';
+import { Resource } from './resource.js';
 import type { WaveRollout } from './wave-rollout.js';
 
 export interface MemberProps {

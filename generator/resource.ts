@@ -5,8 +5,6 @@ import { throwIfAny } from './mistakes.js';
 import { repositoryOf } from './repository.js';
 import { SYNC_WAVE_ANNOTATION } from './sync-waves.js';
 
-export const ARGO_API_VERSION = 'argoproj.io/v1alpha1';
-
 export interface ResourceProps {
   /** @default - named after the construct's id, in the fleet's namespace */
   readonly metadata?: ApiObjectMetadata;

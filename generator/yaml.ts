@@ -13,6 +13,9 @@ export function toYaml(document: object): string {
   return `${node(document, '').trimStart()}\n`;
 }
 
+/** Several documents in one text. */
+export const toYamlStream = (documents: readonly object[]): string => documents.map(toYaml).join('---\n');
+
 function inline(text: string): string {
   if (BARE.test(text) && !KEYWORD.test(text)) return text;
   return JSON.stringify(text).replace(UNPRINTABLE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);

@@ -1,10 +1,11 @@
+import type { Fate } from '../api/member-state.js';
 import type { RolloutObject } from '../api/rollout-status.js';
 import type { Application } from '../webhook/argo/application.js';
 import { digestOf } from '../webhook/argo/spec.js';
 import { project } from '../webhook/rollout/member.js';
 import { waveOf } from '../webhook/rollout/waves.js';
 import { changeId } from './approval.js';
-import { heldChange, type CommitChange, type Fate } from './held-change.js';
+import { heldChange, type CommitChange } from './held-change.js';
 import { byPlace, placeOf } from './order.js';
 import { keyOf } from './rollouts.js';
 import { changeKey, unifiedDiff } from './spec-diff.js';

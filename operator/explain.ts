@@ -1,3 +1,4 @@
+import type { MemberState } from '../api/member-state.js';
 import type { RolloutObject, RolloutStatus, WaveStatus } from '../api/rollout-status.js';
 import type { Member } from '../webhook/rollout/member.js';
 import { heldOn, troubleOf, type IsMember } from '../webhook/rollout/ready.js';
@@ -6,16 +7,6 @@ import { corruptRecord, excludes, exclusionReason } from '../webhook/rollout/sta
 import { waveOf } from '../webhook/rollout/waves.js';
 import { isObserved } from './rollouts.js';
 import type { Sighting } from './sighting.js';
-
-export type MemberState =
-  | 'Ready'
-  | 'Held'
-  | 'Updating'
-  | 'Failed'
-  | 'Excluded'
-  | 'RolledBack'
-  | 'Discarded'
-  | 'Unplaced';
 
 /** Where one member stands, going by the member itself and its rollout's status. */
 export interface Explanation {
@@ -36,7 +27,7 @@ export interface Explanation {
   readonly argoMessages?: readonly string[];
 }
 
-export const UNOBSERVED = because('Unobserved', 'Wavegate has not yet observed this version of the WaveRollout');
+const UNOBSERVED = because('Unobserved', 'Wavegate has not yet observed this version of the WaveRollout');
 const UNSEEN = because('Unseen', "the rollout's status does not show this change yet");
 
 const listedIn = (wave: WaveStatus | undefined, { name }: Member) => wave?.blockers?.find((each) => each.name === name);

@@ -1,3 +1,4 @@
+import { OPERATOR_ROLE, VIEWER_ROLE } from '../api/install.js';
 import { NAME } from '../api/names.js';
 import { hasStatus, KubeError } from '../webhook/kube/kube-error.js';
 
@@ -18,9 +19,9 @@ export function describeFailure(error: unknown): string {
     /cannot (get|list|watch|patch) resource "(waverollouts|applications|events)"/.test(error.message)
   ) {
     if (error.message.includes('at the cluster scope')) return `${error.message}; name a namespace with -n`;
-    if (error.call.startsWith('GET')) return `${error.message}; ask to be bound to the Role ${NAME}-viewer there`;
+    if (error.call.startsWith('GET')) return `${error.message}; ask to be bound to the Role ${VIEWER_ROLE} there`;
     if (error.call.includes('/waverollouts'))
-      return `${error.message}; ask to be bound to the Role ${NAME}-operator there`;
+      return `${error.message}; ask to be bound to the Role ${OPERATOR_ROLE} there`;
   }
   if (hasStatus(error, 404) && error.call.endsWith('/waverollouts'))
     return 'this cluster has no WaveRollout type; choose another with --context, or install Wavegate with `wavegate manifests`';

@@ -1,3 +1,4 @@
+import type { Fate } from '../api/member-state.js';
 import type { RolloutObject } from '../api/rollout-status.js';
 import { activeParts, readRecord, withParts } from '../webhook/admission/record.js';
 import type { Application, Spec } from '../webhook/argo/application.js';
@@ -5,9 +6,6 @@ import { sameMeaning, sameRevisions } from '../webhook/argo/spec.js';
 import type { Member } from '../webhook/rollout/member.js';
 import { keptRevisions, lastSyncedOn } from '../webhook/rollout/pins.js';
 import { isAhead } from '../webhook/rollout/ready.js';
-
-/** Held: goes with the wave's next turn. Queued: waits for the change under way. Discarded: does not go. */
-export type Fate = 'Held' | 'Queued' | 'Discarded';
 
 export interface SpecChange {
   readonly fate: Fate;

@@ -1,7 +1,7 @@
 import { ROLLOUT_LABEL } from '../api/names.js';
 import type { RolloutObject } from '../api/rollout-status.js';
-import { hasStatus, type KubeClient, type Page, type Selection } from '../webhook/kube/client.js';
-import { APPLICATIONS, resourcePath, type KubeObject } from '../webhook/kube/resources.js';
+import { hasStatus, type KubeClient, type Selection } from '../webhook/kube/client.js';
+import { APPLICATIONS, type KubeObject } from '../webhook/kube/resources.js';
 
 const MAX_LABEL_LENGTH = 63;
 
@@ -12,17 +12,9 @@ export interface Orphans {
   readonly members: string[];
 }
 
-async function listFromCache(client: KubeClient, { namespace, ...selectors }: Selection): Promise<KubeObject[]> {
-  // At version 0 the API server filters its own cache, and does not read a whole fleet from etcd to find nothing.
-  const query = { ...selectors, resourceVersion: '0' };
+async function listIfAllowed(client: KubeClient, selection: Selection): Promise<KubeObject[]> {
   try {
-    return (
-      await client.transport.json<Page<KubeObject>>({
-        method: 'GET',
-        path: resourcePath(APPLICATIONS, { namespace }),
-        query,
-      })
-    ).items;
+    return await client.listCached(APPLICATIONS, selection);
   } catch (error) {
     if (hasStatus(error, 403, 404)) return [];
     throw error;
@@ -53,7 +45,7 @@ export async function findOrphans(
     });
 
   const groups = new Map<string, Orphans>();
-  for (const { metadata } of (await Promise.all(selections.map((each) => listFromCache(client, each)))).flat()) {
+  for (const { metadata } of (await Promise.all(selections.map((each) => listIfAllowed(client, each)))).flat()) {
     const where = { namespace: metadata.namespace ?? '', rollout: metadata.labels?.[ROLLOUT_LABEL] ?? '' };
     const key = `${where.namespace}/${where.rollout}`;
     const group = groups.get(key) ?? { ...where, members: [] };

@@ -22,7 +22,7 @@ export interface Answer {
 export class Rejected extends Error {}
 
 /** The signal ended the wait before Wavegate answered. The message says what became of the command. */
-export class Unanswered extends Error {}
+class Unanswered extends Error {}
 
 const resultOf = ({ status }: RolloutObject, id: string) => status?.commands?.find((each) => each.id === id);
 

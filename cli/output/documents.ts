@@ -7,7 +7,7 @@ export type Format = 'json' | 'yaml';
 export const outputOption = () => new Option('-o, --output <format>', 'print as data').choices(['json', 'yaml']);
 
 /** Only inside double quotes can YAML escape a character. */
-function toYaml(value: unknown): string {
+function toTerminalYaml(value: unknown): string {
   const document = new Document(value, { schema: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_key, node) {
@@ -20,7 +20,7 @@ function toYaml(value: unknown): string {
 
 /** Both formats leave some control characters as they are, which a terminal would obey. */
 export function formatDocument(value: unknown, format: Format): string {
-  const text = format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : toYaml(value);
+  const text = format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : toTerminalYaml(value);
   return text.split('\n').map(spellOut).join('\n');
 }
 

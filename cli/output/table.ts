@@ -27,7 +27,7 @@ const STYLES: Record<string, Style | undefined> = {
 export const state = (word: string): Cell => [word, STYLES[word]];
 
 /** Aligned columns. Only the last may hold free text, whose width on a terminal is not its length. */
-export function columns(rows: readonly (readonly Cell[])[], paint: Paint): string[] {
+function columns(rows: readonly (readonly Cell[])[], paint: Paint): string[] {
   const cells = rows.map((row) => row.map((cell) => (typeof cell === 'string' ? ([cell, undefined] as const) : cell)));
   const widths: number[] = [];
   for (const row of cells) row.forEach(([text], at) => (widths[at] = Math.max(widths[at] ?? 0, plain(text).length)));

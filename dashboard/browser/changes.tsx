@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Fate, HeldChange } from '../protocol.js';
+import type { Fate } from '../../api/member-state.js';
+import type { HeldChange } from '../protocol.js';
 import { count } from './text.js';
 
 const NAMES_SHOWN = 6;

@@ -1,6 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
+import type { MemberState } from '../../api/member-state.js';
 import type { WaveStatus } from '../../api/rollout-status.js';
-import type { MemberRow, MemberState } from '../protocol.js';
+import type { MemberRow } from '../protocol.js';
 import type { Rollout } from './live.js';
 import { Age, Badge, count, Countdown, Message, words } from './text.js';
 

@@ -1,9 +1,9 @@
+import { ARGO_API_VERSION } from '../../api/names.js';
 import type { IgnoreDifference } from '../argo-types.js';
 import type { CanaryMetric, CanaryWorkload } from './props.js';
 import { analysisInterval, autoscaler, manifest, pods, routing, seconds, timedPauses } from './workload.js';
 import type { EngineOutput, Manifest } from './workload.js';
 
-const ARGO = 'argoproj.io/v1alpha1';
 const ISTIO_GROUP = 'networking.istio.io';
 const ISTIO = `${ISTIO_GROUP}/v1`;
 const ROUTE = 'primary';
@@ -16,7 +16,7 @@ interface Strategy extends EngineOutput {
 export function argoRollouts(workload: CanaryWorkload, revision: string): EngineOutput {
   const { name, replicas = 1, autoscaling, blueGreen } = workload;
   const { strategy, manifests, ignoreDifferences } = blueGreen ? switchAtOnce(workload) : shiftByWeight(workload);
-  const rollout = manifest(ARGO, 'Rollout', name, {
+  const rollout = manifest(ARGO_API_VERSION, 'Rollout', name, {
     spec: { ...(!autoscaling && { replicas }), ...pods(workload, revision), strategy },
   });
   return {
@@ -132,7 +132,7 @@ function analysisTemplate(workload: CanaryWorkload): Manifest | undefined {
   const interval = analysisInterval(workload);
   // Analysis beside the steps runs until they end; analysis before a switch must end by itself.
   const count = Math.max(failureLimit + 1, Math.floor((timedPauses(workload)[0] ?? 0) / interval));
-  return manifest(ARGO, 'AnalysisTemplate', workload.name, {
+  return manifest(ARGO_API_VERSION, 'AnalysisTemplate', workload.name, {
     spec: {
       args: [{ name: 'pod-hash' }],
       metrics: metrics.map((metric) => ({

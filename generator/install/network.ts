@@ -44,7 +44,7 @@ export function addNetwork(scope: Construct, { namespace, networkPolicy, service
       apiVersion: 'monitoring.coreos.com/v1',
       kind: 'ServiceMonitor',
       metadata: metadata('workload', NAME, namespace),
-      // Without honorLabels, a rollout's `namespace` label would be replaced by the pod's.
+      // Without honorLabels, a target label of the same name, such as `shard`, would replace Wavegate's own.
       spec: {
         selector: { matchLabels: LABELS },
         endpoints: [{ port: 'metrics', path: '/metrics', honorLabels: true }],

@@ -1,11 +1,10 @@
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
-import { shardName, TLS_SECRET } from '../../api/install.js';
-import { GROUP, NAME } from '../../api/names.js';
+import { OPERATOR_ROLE, shardName, TLS_SECRET, VIEWER_ROLE } from '../../api/install.js';
+import { ARGO_GROUP, ARGO_SETTINGS, GROUP, NAME } from '../../api/names.js';
 import { metadata } from './metadata.js';
 import type { Settings } from './settings.js';
 
-const ARGO = 'argoproj.io';
 const RBAC = 'rbac.authorization.k8s.io';
 const READ = ['get', 'list', 'watch'];
 
@@ -14,8 +13,8 @@ function rule(group: string, resources: string[], verbs: string[], resourceNames
 }
 
 const MEMBER_RULES = [
-  rule(ARGO, ['applications'], [...READ, 'patch', 'delete']),
-  rule(ARGO, ['applicationsets'], READ),
+  rule(ARGO_GROUP, ['applications'], [...READ, 'patch']),
+  rule(ARGO_GROUP, ['applicationsets'], READ),
   rule(GROUP, ['waverollouts'], [...READ, 'patch']),
   rule(GROUP, ['waverollouts/status'], ['patch', 'update']),
   rule('', ['events'], ['create', 'patch']),
@@ -23,7 +22,7 @@ const MEMBER_RULES = [
 
 const VIEWER_RULES = [
   rule(GROUP, ['waverollouts'], READ),
-  rule(ARGO, ['applications'], READ),
+  rule(ARGO_GROUP, ['applications'], READ),
   rule('', ['events'], READ),
 ];
 
@@ -38,8 +37,8 @@ const OWN = [...READ, 'create', 'patch', 'update'];
 
 function homeRules({ shards, issuer }: Settings): k8s.PolicyRule[] {
   return [
-    rule(ARGO, ['appprojects'], READ),
-    rule('', ['configmaps'], ['get'], ['argocd-cm']),
+    rule(ARGO_GROUP, ['appprojects'], READ),
+    rule('', ['configmaps'], ['get'], [ARGO_SETTINGS]),
     rule('coordination.k8s.io', ['leases'], OWN, shards.map(shardName)),
     ...(issuer ? [] : [rule('', ['secrets'], OWN, [TLS_SECRET])]),
   ];
@@ -72,7 +71,7 @@ export function addRbac(scope: Construct, settings: Settings): void {
       new k8s.KubeRole(scope, `role.${namespace}.${name}`, { metadata: metadata('setup', name, namespace), rules });
     role(NAME, namespace === settings.namespace ? [...MEMBER_RULES, ...homeRules(settings)] : MEMBER_RULES);
     new k8s.KubeRoleBinding(scope, `role-binding.${namespace}`, binding('Role', namespace));
-    role(`${NAME}-viewer`, VIEWER_RULES);
-    role(`${NAME}-operator`, OPERATOR_RULES);
+    role(VIEWER_ROLE, VIEWER_RULES);
+    role(OPERATOR_ROLE, OPERATOR_RULES);
   }
 }

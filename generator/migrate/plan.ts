@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { API_VERSION, ROLLOUT_LABEL } from '../../api/names.js';
+import { API_VERSION, LAST_APPLIED, ROLLOUT_LABEL } from '../../api/names.js';
 import { labelValue, rolloutSpec, type RolloutSpec } from '../../api/rollout-spec.js';
+import { SYNC_WAVE_ANNOTATION } from '../sync-waves.js';
 import { error, warning, type Finding, type Path } from './finding.js';
 import { autoSyncDisabled, hazards } from './hazards.js';
 import { rollingSyncSet, STEPS, STRATEGY, type RollingSyncSet } from './rolling-sync.js';
@@ -18,8 +19,6 @@ export interface Plan {
   readonly change?: { readonly edits: readonly Edit[]; readonly rollout: ReturnType<typeof waveRollout> };
 }
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 const AUTOMATED = ['spec', 'template', 'spec', 'syncPolicy', 'automated'];
 
 /** What it takes to move one RollingSync ApplicationSet to Wavegate. */
@@ -60,14 +59,14 @@ export function planMigration(manifest: unknown): Plan {
 }
 
 function waveRollout({ metadata }: RollingSyncSet, spec: RolloutSpec) {
-  const syncWave = metadata.annotations?.[SYNC_WAVE];
+  const syncWave = metadata.annotations?.[SYNC_WAVE_ANNOTATION];
   return {
     apiVersion: API_VERSION,
     kind: 'WaveRollout',
     metadata: {
       name: rolloutName(metadata.name),
       ...(metadata.namespace && { namespace: metadata.namespace }),
-      ...(syncWave !== undefined && { annotations: { [SYNC_WAVE]: syncWave } }),
+      ...(syncWave !== undefined && { annotations: { [SYNC_WAVE_ANNOTATION]: syncWave } }),
     },
     spec,
   };

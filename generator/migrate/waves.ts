@@ -1,9 +1,7 @@
 import { ROLLOUT_LABEL } from '../../api/names.js';
-import type { LabelSelector, WavePolicy, WaveSpec } from '../../api/rollout-spec.js';
+import type { Requirement, WavePolicy, WaveSpec } from '../../api/rollout-spec.js';
 import { warning, type Finding, type Path } from './finding.js';
 import { STEPS, type Step } from './rolling-sync.js';
-
-type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
 /** The waves that pick and pace Applications exactly as the ApplicationSet controller does with these steps. */
 export function wavesOf(steps: readonly Step[]): { waves: WaveSpec[]; findings: Finding[] } {

@@ -1,23 +1,18 @@
 import { LABELS, TLS_SECRET } from '../../api/install.js';
-import { GROUP, NAME } from '../../api/names.js';
+import { CRD_NAME, NAME } from '../../api/names.js';
 import { hasStatus, type KubeClient } from '../../webhook/kube/client.js';
 import {
   LEASES,
   MUTATING_WEBHOOKS,
+  resourceOf,
   SECRETS,
-  WAVE_ROLLOUTS,
   type KubeObject,
   type Resource,
 } from '../../webhook/kube/resources.js';
 
-const kind = (apiVersion: string, name: string, plural = `${name.toLowerCase()}s`): Resource => ({
-  apiVersion,
-  kind: name,
-  plural,
-});
 const RBAC = 'rbac.authorization.k8s.io/v1';
 
-export const CRDS = kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+export const CRDS = resourceOf('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 
 /**
  * Every kind in an install, in the order of removal. The webhook goes while its server still answers. Wavegate loses
@@ -25,15 +20,15 @@ export const CRDS = kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
  */
 export const INSTALLED_KINDS = [
   MUTATING_WEBHOOKS,
-  kind('apps/v1', 'Deployment'),
-  kind('policy/v1', 'PodDisruptionBudget'),
-  kind('v1', 'Service'),
-  kind('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies'),
-  kind('monitoring.coreos.com/v1', 'ServiceMonitor'),
-  kind('monitoring.coreos.com/v1', 'PrometheusRule'),
-  kind('cert-manager.io/v1', 'Certificate'),
-  ...['RoleBinding', 'Role', 'ClusterRoleBinding', 'ClusterRole'].map((name) => kind(RBAC, name)),
-  kind('v1', 'ServiceAccount'),
+  resourceOf('apps/v1', 'Deployment'),
+  resourceOf('policy/v1', 'PodDisruptionBudget'),
+  resourceOf('v1', 'Service'),
+  resourceOf('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies'),
+  resourceOf('monitoring.coreos.com/v1', 'ServiceMonitor'),
+  resourceOf('monitoring.coreos.com/v1', 'PrometheusRule'),
+  resourceOf('cert-manager.io/v1', 'Certificate'),
+  ...['RoleBinding', 'Role', 'ClusterRoleBinding', 'ClusterRole'].map((name) => resourceOf(RBAC, name)),
+  resourceOf('v1', 'ServiceAccount'),
   CRDS,
   SECRETS,
   LEASES,
@@ -58,7 +53,7 @@ interface Webhooks extends KubeObject {
 /** The label alone could be on something of the user's, such as the Secret with Prometheus's token. */
 function isOwn(resource: Resource, name: string): boolean {
   if (resource === SECRETS) return name === TLS_SECRET;
-  if (resource === CRDS) return name === `${WAVE_ROLLOUTS.plural}.${GROUP}`;
+  if (resource === CRDS) return name === CRD_NAME;
   return (
     name === NAME ||
     (/^(Deployment|PodDisruptionBudget|Lease|Role)$/.test(resource.kind) && name.startsWith(`${NAME}-`))

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { LAST_APPLIED } from '../../webhook/admission/last-applied.js';
+import { LAST_APPLIED } from '../../api/names.js';
 import { toYaml } from '../../lab/git-repo.js';
 import { expect, test, type ApplicationSpec, type Story } from '../support/harness.js';
 import { atRest, holdOf, refused, succeeds, twoWaves } from '../support/held-members.js';

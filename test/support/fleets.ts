@@ -7,7 +7,7 @@ export const PAIR = [
   { name: 'b', wave: 1 },
   { name: 'a', wave: 2 },
 ];
-export const PAIR_WAVES = [['b'], ['a']];
+const PAIR_WAVES = [['b'], ['a']];
 
 /** A rollout with this `settle` can finish within a test only by asking its members' owners. */
 export const NO_TIMER = { settle: '1h' };

@@ -26,8 +26,6 @@ export interface FleetOptions {
   multiSource?: boolean;
 }
 
-export type SteeredFleet = Awaited<ReturnType<typeof startFleet>>;
-
 /** Reads and steers one rollout. `name` is its short name, if it is not the test's own. */
 export function steering(t: Story, name?: string) {
   const status = async () => (await t.getRollout(name)).status ?? {};

@@ -1,4 +1,4 @@
-import { HOLD_ANNOTATION } from '../../api/names.js';
+import { ARGO_API_VERSION, HOLD_ANNOTATION, LAST_APPLIED } from '../../api/names.js';
 import type { Application } from '../argo/application.js';
 import { isObject } from '../argo/spec.js';
 import { applyEdits, valueAt } from './edits.js';
@@ -7,7 +7,6 @@ import { applyEdits, valueAt } from './edits.js';
 // annotation must describe the live spec, or a removal is lost; and it must list the hold annotation, so that a revert
 // shows.
 
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const HOLD_PATH = ['metadata', 'annotations', HOLD_ANNOTATION];
 
 export const lastAppliedOf = (app: Application): string | undefined => app.metadata.annotations?.[LAST_APPLIED];
@@ -32,7 +31,7 @@ export function withoutHold(text: string | undefined): string | undefined {
 /** The annotation to keep while a change is held: the writer's, but for the spec, which comes from `live`. */
 export function standIn(app: Application, wanted: string | undefined, live: string | undefined): string {
   const { name, namespace } = app.metadata;
-  const stub = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', metadata: { name, namespace } };
+  const stub = { apiVersion: ARGO_API_VERSION, kind: 'Application', metadata: { name, namespace } };
   const edits = [
     { path: ['spec'], value: appliedSpec(live) },
     { path: HOLD_PATH, value: '' },

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { HOLD_ANNOTATION, NAME, REQUEST_ANNOTATION } from '../../api/names.js';
+import { ARGO_API_VERSION, HOLD_ANNOTATION, NAME, REQUEST_ANNOTATION } from '../../api/names.js';
 import type { Application, FieldSet, ManagedFieldsEntry } from '../argo/application.js';
 import { applyEdits, atomOf, touches, valueAt, type Edit, type Path } from './edits.js';
 import type { Ownership } from './record.js';
@@ -30,7 +30,7 @@ function union(a: Entries, b: Entries): Entries {
 }
 
 function blankEntry({ manager, operation }: Identity): ManagedFieldsEntry {
-  return { manager, operation, apiVersion: 'argoproj.io/v1alpha1', fieldsType: 'FieldsV1' };
+  return { manager, operation, apiVersion: ARGO_API_VERSION, fieldsType: 'FieldsV1' };
 }
 
 /** The paths of the fields that are in one set and not in another. */

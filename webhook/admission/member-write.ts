@@ -28,6 +28,9 @@ function report(verdict: Verdict, reason: string, message: string): void {
   verdict.notices.push({ object: { kind: 'Application', namespace, name, uid }, type: 'Warning', reason, message });
 }
 
+const changesSpec = (live: Application, next: Application) =>
+  !sameMeaning(withAutoSyncOff(live.spec, next.spec), next.spec);
+
 function holdsCommit(app: Application): boolean {
   const sync = app.status?.sync;
   return autoSyncs(app.spec) && sync?.status === 'OutOfSync' && !bringsNoCommit(app, revisionsOf(sync));
@@ -35,8 +38,7 @@ function holdsCommit(app: Application): boolean {
 
 /** Without its label a member is no longer gated, so a typo in a template would release the whole fleet. */
 function leave(live: Application, next: Application, { record, corrupt }: Reading): Application {
-  const changes = !sameMeaning(withAutoSyncOff(live.spec, next.spec), next.spec);
-  if (changes)
+  if (changesSpec(live, next))
     throw new Refusal(`this write removes the label ${ROLLOUT_LABEL} and changes the spec. Do one, then the other.`);
   if (corrupt || activeParts(record).length > 0 || holdsCommit(live)) {
     throw new Refusal(`the label ${ROLLOUT_LABEL} cannot be removed while a change is held. ${cures(live)}`);
@@ -56,7 +58,7 @@ function withLiveState(live: Application, next: Application, user: string | unde
 
 function gateSpec(verdict: Verdict, request: AdmissionRequest, live: Application, { record, corrupt }: Reading): void {
   const next = verdict.app;
-  const changes = !sameMeaning(withAutoSyncOff(live.spec, next.spec), next.spec);
+  const changes = changesSpec(live, next);
   if (!changes && !record && !corrupt) return;
   const writer = writerOf(request, live, next);
   if (corrupt && !writer.declarative) {

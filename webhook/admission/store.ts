@@ -1,6 +1,6 @@
-import { HOLD_ANNOTATION } from '../../api/names.js';
+import { HOLD_ANNOTATION, LAST_APPLIED } from '../../api/names.js';
 import { annotate, type Application } from '../argo/application.js';
-import { LAST_APPLIED, lastAppliedOf, standIn, withoutHold } from './last-applied.js';
+import { lastAppliedOf, standIn, withoutHold } from './last-applied.js';
 import { hasApplier, withHoldOwnership } from './managed-fields.js';
 import { encodeRecord, type HoldRecord } from './record.js';
 import { cures, Refusal } from './refusal.js';

@@ -1,3 +1,4 @@
+import { ARGO_GROUP } from '../../api/names.js';
 import type { Application, ManagedResource, Metadata } from './application.js';
 import { revisionsOf, sameRevisions, sameSources, sourcesOf } from './spec.js';
 import { isFinished } from './syncs.js';
@@ -38,7 +39,7 @@ export function ownerOf(marks: OwnerMarks, argoNamespace: string, trackingLabel:
 }
 
 export const isChild = ({ group, kind }: ManagedResource): boolean =>
-  group === 'argoproj.io' && (kind === 'Application' || kind === 'ApplicationSet');
+  group === ARGO_GROUP && (kind === 'Application' || kind === 'ApplicationSet');
 
 /** The Applications and ApplicationSets that an owner's status lists. */
 export function childrenOf({ status }: Pick<Application, 'status'>): ObjectKey[] {

@@ -87,6 +87,14 @@ export class KubeClient {
     return items;
   }
 
+  /** From the API server's own cache, which may be behind. It filters in memory, where etcd would first send it every object. */
+  async listCached<T = KubeObject>(resource: Resource, options: Selection & CallOptions): Promise<T[]> {
+    const { namespace, labelSelector, fieldSelector, signal, timeoutMs } = options;
+    const path = resourcePath(resource, { namespace });
+    const query = { labelSelector, fieldSelector, resourceVersion: '0' };
+    return (await this.transport.json<Page<T>>({ method: 'GET', path, query, signal, timeoutMs })).items;
+  }
+
   /** One consistent list, a page at a time. */
   async *pages<T = KubeObject>(resource: Resource, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, pageSize = PAGE_SIZE, signal, timeoutMs } = options;

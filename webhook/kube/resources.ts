@@ -1,4 +1,4 @@
-import { GROUP, VERSION } from '../../api/names.js';
+import { API_VERSION, ARGO_API_VERSION } from '../../api/names.js';
 
 /** Where the API server keeps one kind of object. */
 export interface Resource {
@@ -26,22 +26,20 @@ export interface KubeObject {
   metadata: ObjectMeta;
 }
 
-const resource = (apiVersion: string, kind: string): Resource => ({
-  apiVersion,
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-});
+export function resourceOf(apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): Resource {
+  return { apiVersion, kind, plural };
+}
 
-export const APPLICATIONS = resource('argoproj.io/v1alpha1', 'Application');
-export const APPLICATION_SETS = resource('argoproj.io/v1alpha1', 'ApplicationSet');
-export const APP_PROJECTS = resource('argoproj.io/v1alpha1', 'AppProject');
-export const WAVE_ROLLOUTS = resource(`${GROUP}/${VERSION}`, 'WaveRollout');
-export const CONFIG_MAPS = resource('v1', 'ConfigMap');
-export const EVENTS = resource('v1', 'Event');
-export const SECRETS = resource('v1', 'Secret');
-export const LEASES = resource('coordination.k8s.io/v1', 'Lease');
-export const MUTATING_WEBHOOKS = resource('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration');
-export const SELF_SUBJECT_REVIEWS = resource('authentication.k8s.io/v1', 'SelfSubjectReview');
+export const APPLICATIONS = resourceOf(ARGO_API_VERSION, 'Application');
+export const APPLICATION_SETS = resourceOf(ARGO_API_VERSION, 'ApplicationSet');
+export const APP_PROJECTS = resourceOf(ARGO_API_VERSION, 'AppProject');
+export const WAVE_ROLLOUTS = resourceOf(API_VERSION, 'WaveRollout');
+export const CONFIG_MAPS = resourceOf('v1', 'ConfigMap');
+export const EVENTS = resourceOf('v1', 'Event');
+export const SECRETS = resourceOf('v1', 'Secret');
+export const LEASES = resourceOf('coordination.k8s.io/v1', 'Lease');
+export const MUTATING_WEBHOOKS = resourceOf('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration');
+export const SELF_SUBJECT_REVIEWS = resourceOf('authentication.k8s.io/v1', 'SelfSubjectReview');
 
 /** Leave `namespace` out for a cluster-wide resource, or to list in all namespaces. */
 export interface Location {

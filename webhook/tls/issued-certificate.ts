@@ -39,7 +39,7 @@ export class IssuedCertificate extends CertificateSource<IssuedCertificateOption
   /** The caBundle last known to be in place, and since when. */
   #published = { bundle: '', since: 0 };
   /** The caBundle at the time the served certificate was taken up. */
-  #settledBundle = '';
+  #bundleAtTakeUp = '';
 
   override start(): void {
     super.start();
@@ -103,9 +103,9 @@ export class IssuedCertificate extends CertificateSource<IssuedCertificateOption
     const now = this.options.now();
     const oldStillWorks = this.served && trusts(stored['ca.crt'], this.served.cert, now);
     const wait = this.#published.since + propagationMs(this.options.lifetimes) - now;
-    if (oldStillWorks && wait > 0 && !trusts(this.#settledBundle, stored['tls.crt'], now)) return wait;
+    if (oldStillWorks && wait > 0 && !trusts(this.#bundleAtTakeUp, stored['tls.crt'], now)) return wait;
     this.serve({ cert: stored['tls.crt'], key: stored['tls.key'] });
-    this.#settledBundle = stored['ca.crt'];
+    this.#bundleAtTakeUp = stored['ca.crt'];
     return Infinity;
   }
 }

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { HOLD_ANNOTATION } from '../../../api/names.js';
+import { HOLD_ANNOTATION, LAST_APPLIED } from '../../../api/names.js';
 import { applyEdits, type Edit } from '../../../webhook/admission/edits.js';
-import { LAST_APPLIED } from '../../../webhook/admission/last-applied.js';
 import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.js';
 import { at, PARENT, SET, StoredMember } from './member.js';
 

@@ -1,6 +1,5 @@
-import { HOLD_ANNOTATION, ROLLOUT_LABEL, WAVE_LABEL } from '../../../api/names.js';
+import { HOLD_ANNOTATION, LAST_APPLIED, ROLLOUT_LABEL, WAVE_LABEL } from '../../../api/names.js';
 import { applyEdits } from '../../../webhook/admission/edits.js';
-import { LAST_APPLIED } from '../../../webhook/admission/last-applied.js';
 import { annotate, REFRESH_ANNOTATION, type Application, type FieldSet } from '../../../webhook/argo/application.js';
 import { isObject } from '../../../webhook/argo/spec.js';
 import type { ApiServer } from './api-server.js';

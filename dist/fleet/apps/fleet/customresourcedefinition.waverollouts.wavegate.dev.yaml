@@ -499,6 +499,24 @@ spec:
                       type: string
                     cause:
                       type: string
+                    rejected:
+                      description: What the writers wanted when it began.
+                      properties:
+                        digest:
+                          description: "A hash of the specs that the members' writers want."
+                          maxLength: 64
+                          type: string
+                        members:
+                          type: string
+                        revisions:
+                          additionalProperties:
+                            maxLength: 256
+                            type: string
+                          type: object
+                      required:
+                        - digest
+                        - members
+                      type: object
                     spared:
                       items:
                         type: string
@@ -512,6 +530,7 @@ spec:
                     - at
                     - to
                     - cause
+                    - rejected
                   type: object
                 since:
                   description: When the rollout began to wait for this reason.
@@ -520,14 +539,21 @@ spec:
                 skipped:
                   properties:
                     digest:
+                      description: "A hash of the specs that the members' writers want."
+                      maxLength: 64
                       type: string
+                    revisions:
+                      additionalProperties:
+                        maxLength: 256
+                        type: string
+                      type: object
                     waits:
                       items:
                         type: string
                       type: array
                   required:
-                    - waits
                     - digest
+                    - waits
                   type: object
                 unplaced:
                   properties:

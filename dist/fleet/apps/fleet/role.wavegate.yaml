@@ -18,7 +18,6 @@ rules:
       - list
       - watch
       - patch
-      - delete
   - apiGroups:
       - argoproj.io
     resources:
