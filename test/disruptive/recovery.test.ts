@@ -51,9 +51,9 @@ test('the documented break-glass step lets one member through while no replica r
   const env = { KUBECONFIG: t.lab.kubeconfig, KUBECTL: await t.control.program('kubectl'), KUBECACHEDIR: t.dir };
   await succeed(run('bash', ['-ec', script], { env }));
 
-  const [other, rescued] = fleet('web:v2') as [Manifest, Manifest];
-  await t.eventually(() => t.apply(rescued));
-  await expect(t.apply(other)).rejects.toThrow('failed calling webhook');
+  const [other, rescued] = fleet('web:v2');
+  await t.eventually(() => t.apply(rescued!));
+  await expect(t.apply(other!)).rejects.toThrow('failed calling webhook');
   await t.ready('web:v2', ['c']);
   expect(await t.images()).toMatchObject({ b: 'web:v1' });
 });

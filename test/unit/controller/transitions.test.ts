@@ -45,7 +45,7 @@ test('a newer change asks for approval again', () => {
 });
 
 test('a rollback is not announced as a change, and the change that ends it is', () => {
-  const rollback = { at: AT, to: AT, cause: 'it was asked for' };
+  const rollback = { at: AT, to: AT, cause: 'it was asked for', rejected: { digest: '', members: '' } };
   const back = (phase: 'RollingBack' | 'RolledBack') => waiting('canary', phase, { phase, rollback });
   expect(told(back('RollingBack'), back('RolledBack'), CANARY)).toEqual(['RollingBack', 'RolledBack', 'Started']);
 });
