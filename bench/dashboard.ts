@@ -2,7 +2,7 @@
 import { buildWavegate } from '../lab/wavegate.js';
 import { launchChromium, openPage, startDashboard } from '../test/support/dashboard.js';
 import { putLargeFleet, standInMember, startStandInCluster } from '../test/support/stand-in-cluster.js';
-import { hardware, median, seconds, table } from './figures.js';
+import { hardware, median, seconds, table } from '../lab/figures.js';
 
 const RUNS = 5;
 

@@ -2,7 +2,7 @@
 import { Command } from 'commander';
 import { once } from 'node:events';
 import { relative } from 'node:path';
-import { main, withLab, type Session } from '../bench/session.js';
+import { main, withLab, type Session } from '../lab/session.js';
 import { MEMBERS } from '../examples/fleet/fleet.js';
 import { accessInstructions } from '../lab/commands.js';
 import { WAVEGATE_CLI } from '../lab/wavegate.js';

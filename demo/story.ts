@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RolloutObject } from '../api/rollout-status.js';
-import { refresh, SHARED_LAB, type Session } from '../bench/session.js';
+import { refresh, SHARED_LAB, type Session } from '../lab/session.js';
 import { exampleFleet, IMAGE, MEMBERS } from '../examples/fleet/fleet.js';
 import type { Kind } from '../lab/api.js';
 import type { Lab } from '../lab/attach.js';

@@ -1,6 +1,6 @@
 import { GitRepo, type Files } from '../../lab/git-repo.js';
 import { builders, WORKLOAD_FILES, type ApplicationOptions } from '../../test/support/builders.js';
-import { inParallel, refresh, type Session } from '../session.js';
+import { inParallel, refresh, type Session } from '../../lab/session.js';
 
 export const WAYS = ['rollingsync', 'ungated', 'wavegate'] as const;
 export const SCENARIOS = ['spec', 'commit', 'app-of-apps', 'max-update', 'empty-commit'] as const;

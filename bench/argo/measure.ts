@@ -1,7 +1,7 @@
 import { countByUser, readWrites } from '../../lab/audit.js';
 import { maxInFlight, type Delivery } from '../../lab/journal.js';
 import { eventually } from '../../lab/wait.js';
-import type { Session } from '../session.js';
+import type { Session } from '../../lab/session.js';
 import { meterCpu } from '../usage.js';
 import type { BenchFleet, Way } from './fleet.js';
 import type { Observer } from './observer.js';

@@ -5,7 +5,7 @@ import { REFRESH_ANNOTATION, type Application } from '../../webhook/argo/applica
 import { autoSyncs } from '../../webhook/argo/spec.js';
 import { APPLICATIONS } from '../../webhook/kube/resources.js';
 import { Watch } from '../../webhook/kube/watch.js';
-import type { Session } from '../session.js';
+import type { Session } from '../../lab/session.js';
 import type { BenchFleet, Way } from './fleet.js';
 
 const QUIET_MS = 1500;

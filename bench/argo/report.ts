@@ -1,4 +1,4 @@
-import { median, seconds, table } from '../figures.js';
+import { median, seconds, table } from '../../lab/figures.js';
 import type { Way } from './fleet.js';
 import type { Run } from './measure.js';
 

@@ -3,7 +3,7 @@ import { eventually } from '../../lab/wait.js';
 import { builders } from '../../test/support/builders.js';
 import type { WaveRollout } from '../../test/support/objects.js';
 import { APPLICATIONS, WAVE_ROLLOUTS } from '../../webhook/kube/resources.js';
-import { inParallel, type Session } from '../session.js';
+import { inParallel, type Session } from '../../lab/session.js';
 import type { Layout } from './layout.js';
 import { applicationOf, sourceOf, type Member } from './objects.js';
 import { StandIn } from './stand-in.js';

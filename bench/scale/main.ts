@@ -1,8 +1,8 @@
 // `npm run bench:scale`: Wavegate and a real API server with thousands of Applications, and a stand-in for Argo CD.
 import { Command, Option } from 'commander';
 import { integer, list } from '../../cli/flag-values.js';
-import { hardware, seconds } from '../figures.js';
-import { main, withLab, type Session } from '../session.js';
+import { hardware, seconds } from '../../lab/figures.js';
+import { main, withLab, type Session } from '../../lab/session.js';
 import { profiled } from '../usage.js';
 import { ScaleFleet } from './fleet.js';
 import { layOut, SHAPES, type Shape } from './layout.js';

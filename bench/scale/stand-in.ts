@@ -4,7 +4,7 @@ import { eventually } from '../../lab/wait.js';
 import { REFRESH_ANNOTATION, type Application } from '../../webhook/argo/application.js';
 import { APPLICATIONS } from '../../webhook/kube/resources.js';
 import { Watch } from '../../webhook/kube/watch.js';
-import type { Session } from '../session.js';
+import type { Session } from '../../lab/session.js';
 import { sourceOf, statusOf, timestamp } from './objects.js';
 
 /** Long enough for Wavegate to have dealt with the release before it hears that the member is Ready. */

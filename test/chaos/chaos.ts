@@ -1,4 +1,4 @@
-import type { Session } from '../../bench/session.js';
+import type { Session } from '../../lab/session.js';
 import type { History, Violation } from './checker.js';
 import { inflictFaults } from './faults.js';
 import { Random } from './random.js';

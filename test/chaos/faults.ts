@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Session } from '../../bench/session.js';
+import type { Session } from '../../lab/session.js';
 import type { Control } from '../../lab/control.js';
 import type { Random } from './random.js';
 import type { ProxiedReplica } from './replicas.js';

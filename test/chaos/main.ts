@@ -3,8 +3,8 @@ import { Command } from 'commander';
 import { randomInt } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { seconds, table } from '../../bench/figures.js';
-import { main, withLab, type Session } from '../../bench/session.js';
+import { seconds, table } from '../../lab/figures.js';
+import { main, withLab, type Session } from '../../lab/session.js';
 import { integer } from '../../cli/flag-values.js';
 import { runChaos } from './chaos.js';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import type { Session } from '../../bench/session.js';
+import type { Session } from '../../lab/session.js';
 import { writeFiles } from '../../lab/git-repo.js';
 import { address, freePort } from '../../lab/ports.js';
 import { FaultyProxy } from './proxy.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOLD_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
-import { refresh, type Session } from '../../bench/session.js';
+import { refresh, type Session } from '../../lab/session.js';
 import { GitRepo } from '../../lab/git-repo.js';
 import { eventually } from '../../lab/wait.js';
 import { builders, WORKLOAD_FILES } from '../support/builders.js';

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { workloadOf } from '../../lab/journal.js';
-import { listOwned } from './clean-up.js';
+import { listOwned } from '../../lab/clean-up.js';
 import type { Application, ApplicationSet, WaveRollout } from './objects.js';
 import type { Story } from './story.js';
 

@@ -2,7 +2,7 @@ import type { TestProject } from 'vitest/node';
 import { attachLab } from '../../lab/attach.js';
 import { FULL_LAB, startLab } from '../../lab/lab.js';
 import { buildWavegate } from '../../lab/wavegate.js';
-import { removeAbandoned } from './clean-up.js';
+import { removeAbandoned } from '../../lab/clean-up.js';
 
 declare module 'vitest' {
   interface ProvidedContext {

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { test as base, inject } from 'vitest';
 import { attachLab, type Lab } from '../../lab/attach.js';
-import { removeTest } from './clean-up.js';
+import { removeTest } from '../../lab/clean-up.js';
 import { diagnose } from './diagnosis.js';
 import { beginStory, type Story } from './story.js';
 

@@ -9,7 +9,7 @@ import { markOwned } from '../../lab/folder.js';
 import { GitRepo, toYaml, writeFiles, type Files } from '../../lab/git-repo.js';
 import { consistently, eventually } from '../../lab/wait.js';
 import { builders, deployment, WORKLOAD_FILES } from './builders.js';
-import { testFolder } from './clean-up.js';
+import { testFolder } from '../../lab/clean-up.js';
 import type { Application, KubeEvent, WaveRollout } from './objects.js';
 import { workloads } from './workloads.js';
 

@@ -1,3 +1,4 @@
+import { ARGO_SETTINGS } from '../../api/names.js';
 import type { Metadata } from '../argo/application.js';
 import { DEFAULT_TRACKING_LABEL } from '../argo/owners.js';
 import { forbidsSync, type SyncWindow } from '../argo/sync-windows.js';
@@ -20,7 +21,7 @@ export function trackingLabelReader(client: KubeClient, namespace: string, now: 
     if (!kept || kept.until < now()) {
       const settings = await client.find<{ data?: Record<string, string> }>(CONFIG_MAPS, {
         namespace,
-        name: 'argocd-cm',
+        name: ARGO_SETTINGS,
       });
       kept = {
         label: settings?.data?.['application.instanceLabelKey'] || DEFAULT_TRACKING_LABEL,

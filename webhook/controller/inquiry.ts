@@ -72,7 +72,7 @@ export class Inquiry {
     const { around, members, fleet } = this.options;
     const { client, argoNamespace, now } = around;
     const trackingLabel = await around.trackingLabel();
-    const { owners, orphans } = await traceLineage(client, members, { argoNamespace, trackingLabel, signal });
+    const { owners, ownerless } = await traceLineage(client, members, { argoNamespace, trackingLabel, signal });
     const waits = new Map<string, string>();
     const showWait = () => waits.size > 0 && !signal.aborted && this.#publish({ waiting: [...waits.values()][0] });
     const isHeld = (name: string) => {
@@ -129,7 +129,7 @@ export class Inquiry {
     const scouted = asking.deploying && member ? await scout(asking, children, member) : undefined;
 
     const roots = owners.filter(({ above }) => !above);
-    const askable = !orphans && roots.length === 1 && ![...all, scouted].some((reply) => reply?.cannotAnswer);
+    const askable = !ownerless && roots.length === 1 && ![...all, scouted].some((reply) => reply?.cannotAnswer);
     const unapplied = owners.flatMap((owner, index) =>
       owner.members.filter((member) => all[index]?.deferred?.has(memberKey(member)) ?? !all[index]),
     );

@@ -18,7 +18,7 @@ export interface Owner {
 export interface Lineage {
   readonly owners: readonly Owner[];
   /** Whether some member has no owner. */
-  readonly orphans: boolean;
+  readonly ownerless: boolean;
 }
 
 export const applicationKey = ({ namespace, name }: Member): ObjectKey => ({ kind: 'Application', namespace, name });
@@ -71,12 +71,12 @@ export async function traceLineage(
     return (marks.trackedBy ?? entry?.children?.has(child) ?? true) ? entry?.owner : undefined;
   }
 
-  let orphans = false;
+  let ownerless = false;
   for (const member of members) {
     const owner = await ownerFor(member, memberKey(member));
     owner?.members.push(member);
-    orphans ||= !owner;
+    ownerless ||= !owner;
     for (const each of ancestry(owner)) owners.add(each);
   }
-  return { owners: [...owners], orphans };
+  return { owners: [...owners], ownerless };
 }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { z } from 'zod';
+import { parseJson } from '../kube/transport.js';
 import type { Measurement } from '../rollout/snapshot.js';
 
 const TIMEOUT_MS = 15_000;
@@ -41,14 +42,6 @@ type Result = Omit<Measurement, 'startedAt'>;
 
 const secretIn = async (file: string) => (await readFile(file, 'utf8')).trim();
 
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 async function resultOf(response: IncomingMessage): Promise<Result> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -57,7 +50,7 @@ async function resultOf(response: IncomingMessage): Promise<Result> {
     if (size > MAX_ANSWER_BYTES) return { error: 'the query returns too many series; aggregate them' };
     chunks.push(chunk);
   }
-  const parsed = answer.safeParse(jsonIn(Buffer.concat(chunks).toString())).data;
+  const parsed = answer.safeParse(parseJson(Buffer.concat(chunks).toString())).data;
   if (!parsed) return { error: `Prometheus answered with status ${response.statusCode} and no result` };
   if (parsed.status === 'error') return { error: `Prometheus says: ${parsed.error.slice(0, MAX_QUOTED)}` };
   if (!parsed.data) return { error: 'the query must give an instant vector or a scalar' };

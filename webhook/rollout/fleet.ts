@@ -54,7 +54,7 @@ export interface Head {
 
 export const renderKey = (track: string | undefined, revision: string | undefined): string => `${track} ${revision}`;
 
-export function renderKeys({ tracks }: Member, revisions: readonly string[]): string[] {
+function renderKeys({ tracks }: Member, revisions: readonly string[]): string[] {
   return revisions.map((revision, index) => renderKey(tracks[index]?.id, revision));
 }
 

@@ -131,8 +131,8 @@ function endChange(draft: Draft): void {
 
 /** What is left when every wave has passed. */
 function leftOver(draft: Draft): Reason | undefined {
-  const [stray] = draft.unplaced;
-  if (stray) return because('NoWave', `${naming(draft.unplaced)}: ${stray.wait?.message}`);
+  const [first] = draft.unplaced;
+  if (first) return because('NoWave', `${naming(draft.unplaced)}: ${first.wait?.message}`);
   return draft.waves.length === 0 ? because('NoMembers', 'no Application has this rollout in its label') : undefined;
 }
 

@@ -7,7 +7,7 @@ import { isReady } from './standing.js';
 
 /** The status grows with the number of waves, and never with the number of members. */
 const MEMBERS_LISTED = 5;
-export const STALLED_AFTER_MS = 30 * 60_000;
+const STALLED_AFTER_MS = 30 * 60_000;
 
 /** What stops a rollout, and in which wave. */
 export interface Blocker extends Reason {
@@ -15,7 +15,7 @@ export interface Blocker extends Reason {
 }
 
 /** What is to be said of a member that is not simply Ready. */
-export function reasonOf({ held, wait, trouble, failed, excused, queued }: Standing): Reason | undefined {
+function reasonOf({ held, wait, trouble, failed, excused, queued }: Standing): Reason | undefined {
   const own =
     held && !failed
       ? because(wait?.reason ?? held.reason, wait ? `${held.message}: ${wait.message}` : held.message)
@@ -96,7 +96,9 @@ export function report(draft: Draft, blocker: Blocker | undefined): void {
   const exceptions = (['failed', 'excluded'] as const).filter(total).map((count) => `; ${total(count)} ${count}`);
   const { reason, message } =
     blocker ?? because('Complete', `${plural(total('ready'), 'member')} Ready${exceptions.join('')}`);
-  const strays = unplaced.slice(0, MEMBERS_LISTED).map(({ name, wait }) => ({ name, ...(wait ?? REASONS.Comparing) }));
+  const listedUnplaced = unplaced
+    .slice(0, MEMBERS_LISTED)
+    .map(({ name, wait }) => ({ name, ...(wait ?? REASONS.Comparing) }));
   Object.assign(status, {
     formatVersion: STATUS_FORMAT,
     observedGeneration: metadata.generation,
@@ -106,7 +108,7 @@ export function report(draft: Draft, blocker: Blocker | undefined): void {
     reason,
     message,
     since: reason === before.reason && blocker?.wave?.name === before.wave ? before.since : iso(now),
-    unplaced: unplaced.length ? { members: unplaced.length, blockers: strays } : undefined,
+    unplaced: unplaced.length ? { members: unplaced.length, blockers: listedUnplaced } : undefined,
   } satisfies RolloutStatus);
 
   const holds = {

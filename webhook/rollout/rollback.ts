@@ -22,7 +22,7 @@ const OLD_FAILURE_MS = 120_000;
 
 const markOf = ({ at }: Rollback, { wanted }: Member) => `${at} ${wanted}`;
 
-export const isRolledBack = (rollback: Rollback | undefined, { lastSync }: Member): boolean =>
+const isRolledBack = (rollback: Rollback | undefined, { lastSync }: Member): boolean =>
   !!rollback && !!lastSync?.rollback?.startsWith(`${rollback.at} `);
 
 function wishes(draft: Draft): Rollback['rejected'] {
@@ -101,8 +101,8 @@ function isReturning(draft: Draft, wave: Wave, standing: Standing): boolean {
   if (!isVerified(member) && draft.reached(due)) draft.refresh(standing);
   const patience = parseDuration(wave.policy.deadline ?? DEFAULT_PATIENCE);
   // Degraded is no reason to wait: a canary that failed stays so, though its old version is back.
-  const settled = !member.running && isVerified(member) && member.health !== 'Progressing';
-  return !settled && !draft.reached((member.lastSync?.startedAt ?? 0) + patience);
+  const arrived = !member.running && isVerified(member) && member.health !== 'Progressing';
+  return !arrived && !draft.reached((member.lastSync?.startedAt ?? 0) + patience);
 }
 
 function sendBack(draft: Draft, rollback: Rollback, standing: Standing): void {

@@ -4,7 +4,7 @@ import type { Draft, Standing } from './draft.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import type { Answers, Round } from './snapshot.js';
 
-export const DEFAULT_SETTLE = '30s';
+const DEFAULT_SETTLE = '30s';
 /** An owner writes its members one after another. Asking before it pauses would only have to be done again. */
 const ASK_AFTER_MS = 50;
 /** A watch that has been silent for longer may be dead without knowing it. */
@@ -118,7 +118,7 @@ export function unapplied(draft: Draft, members: readonly Standing[]): Reason | 
 }
 
 /** Whether there may be a commit, seen by someone else before the round began, that the member has not looked at. */
-export function isBehind(draft: Draft, { member, tracked, held }: Standing): boolean {
+function isBehind(draft: Draft, { member, tracked, held }: Standing): boolean {
   const { round } = draft.memory;
   // Releasing a spec makes Argo CD look anyway.
   if (!round || held === REASONS.SpecHeld || member.revisions.length === 0) return false;

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { attachLab, type Lab } from '../lab/attach.js';
-import { markOwned } from '../lab/folder.js';
-import { startLab, type LabOptions } from '../lab/lab.js';
-import { buildWavegate } from '../lab/wavegate.js';
-import { removeTest, testFolder } from '../test/support/clean-up.js';
+import { attachLab, type Lab } from './attach.js';
+import { markOwned } from './folder.js';
+import { startLab, type LabOptions } from './lab.js';
+import { buildWavegate } from './wavegate.js';
+import { removeTest, testFolder } from './clean-up.js';
 
 export interface Session {
   lab: Lab;

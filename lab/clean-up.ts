@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Kind, Manifest } from '../../lab/api.js';
-import type { Lab } from '../../lab/attach.js';
-import { isAbandoned } from '../../lab/folder.js';
-import { eventually } from '../../lab/wait.js';
-import { hasStatus } from '../../webhook/kube/client.js';
+import type { Kind, Manifest } from './api.js';
+import type { Lab } from './attach.js';
+import { isAbandoned } from './folder.js';
+import { eventually } from './wait.js';
+import { hasStatus } from '../webhook/kube/client.js';
 
 const testsFolder = (lab: Lab) => join(lab.dir, 'tests');
 export const testFolder = (lab: Lab, id: string): string => join(testsFolder(lab), id);
