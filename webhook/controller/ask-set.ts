@@ -142,11 +142,16 @@ export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
   if (!fedByGit && scope === 'commit') return { tracks };
   // If nothing feeds the set, the pass that made the holds is the one to see out.
   const needed = !fedByGit && scope === 'spec' ? 2 : 3;
+  // That pass has been to the member that it wrote last, so there the first wipe is already the next one's.
+  const visited = needed === 2 ? members.find(({ name }) => name === asking.writtenLast(key.name)) : undefined;
 
   // A set that generates only parents has no member to ping.
-  const targets = members.length > 0 ? members.map(applicationKey) : below.map((each) => each.key);
+  const targets =
+    members.length > 0
+      ? [...members, ...(visited ? [visited] : [])].map(applicationKey)
+      : below.map((each) => each.key);
 
-  for (let [attempt, wipes] = [0, 0]; ;) {
+  for (let [attempt, wipes] = [0, visited ? 1 : 0]; ;) {
     // A set that does not delete leaves behind members that it no longer visits.
     const target = targets.at(-1 - (attempt % targets.length));
     if (!target) return { tracks, cannotAnswer: true };

@@ -21,6 +21,8 @@ export interface Asking {
   waitFor(owner: ObjectKey, what: string): void;
   /** Calls back with each version of a member that the watch shows, until the returned function is called. */
   observe(name: string, listener: (member: Member) => void): () => void;
+  /** The member that holds the latest change that this ApplicationSet was seen to write. */
+  writtenLast(set: string): string | undefined;
   /** The watch has shown a write that was sent at this time. */
   caughtUp(sentAt: number): void;
   /** Whether Wavegate holds something for this child, or for a member beneath it. */

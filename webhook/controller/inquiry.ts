@@ -95,6 +95,7 @@ export class Inquiry {
         this.#observers.set(name, listener);
         return () => this.#observers.get(name) === listener && this.#observers.delete(name);
       },
+      writtenLast: (set) => fleet.writtenLast.get(set),
       caughtUp: (sentAt) => (fleet.caughtUpAt = Math.max(fleet.caughtUpAt, sentAt)),
       holds: (child) =>
         (isMember(child) && isHeld(child.name ?? '')) ||

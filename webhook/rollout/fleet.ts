@@ -103,6 +103,8 @@ export class Fleet {
   changedAt = 0;
   /** The same, for writers that cannot be asked whether they have finished. */
   directAt = 0;
+  /** For each ApplicationSet, the member whose change was seen last, if the set itself wrote that. */
+  readonly writtenLast = new Map<string, string>();
   /** When a track last moved. */
   committedAt = 0;
   /** The cache shows every write to a member up to this time, because it has shown one of Wavegate's own sent then. */
@@ -136,6 +138,7 @@ export class Fleet {
   }
 
   remove(name: string, now: number): void {
+    this.writtenLast.delete(this.members.get(name)?.member.set ?? '');
     this.members.delete(name);
     this.changedAt = this.heardAt = now;
   }
@@ -191,6 +194,9 @@ export class Fleet {
       : !listed || member.hold?.active || !member.lastSync;
     if (!changed) return;
     this.changedAt = now;
+    const bySet = before ? member.hold?.active && !member.hold.direct && before.intent !== member.intent : !listed;
+    if (member.set && bySet) this.writtenLast.set(member.set, member.name);
+    else if (member.set) this.writtenLast.delete(member.set);
     if (member.hold?.direct || before?.hold?.direct) this.directAt = now;
   }
 
