@@ -31,7 +31,12 @@ export function sourceOf(name: string, tag: string) {
 export function statusOf(name: string, tag: string, health: string, ago = 0) {
   const [source, at] = [sourceOf(name, tag), timestamp(ago)];
   const resources = KINDS.map((kind) => ({ version: 'v1', kind, namespace: name, name: 'web', status: 'Synced' }));
-  const results = resources.map((each) => ({ ...each, hookPhase: 'Running', message: `${each.kind}/web configured` }));
+  const results = resources.map((each) => ({
+    ...each,
+    group: '',
+    hookPhase: 'Running',
+    message: `${each.kind}/web configured`,
+  }));
   return {
     reconciledAt: at,
     sourceType: 'Helm',
