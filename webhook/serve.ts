@@ -4,6 +4,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { serviceHost, shardName } from '../api/install.js';
@@ -44,6 +45,8 @@ const ALWAYS_LEADER: Leadership = { isLeader: () => true, onChange: () => {} };
 /** Runs the webhook and the controller until `stop` is aborted. */
 export async function serve(options: ServeOptions, stop: AbortSignal): Promise<void> {
   const { client, namespaces, shard, prometheus, notifyUrl, host } = options;
+  // V8 otherwise lets the heap grow to four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=30');
   const log = createLogger(options.logLevel);
   // Node's own report of a crash would print the error's message, which may quote a spec.
   process.on('uncaughtException', (err) => {

@@ -1,5 +1,5 @@
-/** One rollout can use only a quarter of the slots, so a huge one does not delay a small one. */
-const PER_ROLLOUT = 16;
+/** One rollout can use only an eighth of the slots, so a huge one does not delay a small one. */
+const PER_ROLLOUT = 8;
 const IN_ALL = 64;
 
 /** Bounds the writes to members that are in flight. Nothing queues: a rollout plans only as many as it may send. */

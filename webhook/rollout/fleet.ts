@@ -1,6 +1,7 @@
 import { sameRevisions } from '../argo/spec.js';
 import type { Member } from './member.js';
 import { troubleOf } from './ready.js';
+import type { Reason } from './reasons.js';
 
 /** How many revisions are remembered for a member or a track. */
 const REMEMBERED = 16;
@@ -17,8 +18,8 @@ export interface Watched {
   answeredAt: number;
   /** A refresh asked at this time is not yet answered. */
   refreshAskedAt?: number;
-  /** Since when it has been in trouble, and whether that is only as long as it has been watched. */
-  troubled?: { readonly since: number; readonly atFirstSight: boolean };
+  /** Its trouble, since when it has had any, and whether that is only as long as it has been watched. */
+  troubled?: { readonly why: Reason; readonly since: number; readonly atFirstSight: boolean };
   /** When it was released, until its status shows that. */
   releasedAt?: number;
   /** A write to this version of it has been sent, and the watch has not yet shown the outcome. */
@@ -133,7 +134,7 @@ export class Fleet {
     const unheeded = member.refreshing || member.running?.started === false || (!member.compared && !member.error);
     tracked.unheeded = unheeded ? (tracked.unheeded ?? { since: now, nudges: 0 }) : undefined;
     const trouble = troubleOf(member, this.isMember);
-    tracked.troubled = trouble && (tracked.troubled ?? { since: now, atFirstSight: !before });
+    tracked.troubled = trouble && { since: now, atFirstSight: !before, ...tracked.troubled, why: trouble };
     return tracked;
   }
 

@@ -16,7 +16,7 @@ const signature = ({ member }: Standing) => `${member.tracks.map(({ id }) => id)
 
 function newcomersOf({ members, state }: Wave): Standing[] {
   const known = state.newestMemberAt ? timeOf(state.newestMemberAt) : Infinity;
-  return members.filter(({ member }) => member.createdAt > known && member.deployments <= 1 && !member.hold);
+  return members.filter(({ member }) => member.deployments <= 1 && !member.hold && member.createdAt > known);
 }
 
 export function findJoiners(draft: Draft): void {

@@ -121,8 +121,12 @@ function assess(draft: Draft, wave: Wave, standing: Standing): void {
     return;
   }
   const unlooked = tracked.releasedAt !== undefined && tracked.refreshAskedAt === tracked.releasedAt;
-  standing.trouble = unlooked ? REASONS.Comparing : troubleOf(member, draft.fleet.isMember);
+  // Only a parent's trouble depends on other members, and so can have changed since it was last seen.
+  const trouble = member.children || member.running ? troubleOf(member, draft.fleet.isMember) : tracked.troubled?.why;
+  standing.trouble = unlooked ? REASONS.Comparing : trouble;
   assessSpec(draft, standing);
+  // Most of a large fleet needs no more than this.
+  if (!standing.trouble && member.sync === 'Synced') return;
   assessSync(draft, standing);
   assessFailure(draft, wave, standing);
   const changing = !!member.lastSync && !member.lastSync.ofLiveSpec && standing.held !== REASONS.CommitHeld;

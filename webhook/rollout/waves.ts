@@ -6,6 +6,8 @@ import type { Member } from './member.js';
 import { because, type Reason } from './reasons.js';
 
 const WEIGHT_MODULUS = 2 ** 48;
+/** A floating-point remainder would be the dearest step of a pass. */
+const addWeights = (a: number, b: number) => (a + b < WEIGHT_MODULUS ? a + b : a + b - WEIGHT_MODULUS);
 
 /** The name of a member's wave, or why it has none. Its wave label decides; without one, the first selector that matches. */
 export function waveOf({ waves }: RolloutSpec, { labels }: Pick<Member, 'labels'>): string | Reason {
@@ -73,8 +75,8 @@ export function placeMembers(draft: Draft): void {
 
   let total = 0;
   draft.waves = ordered.map(([name, members], index) => {
-    const weight = members.reduce((sum, { member }) => (sum + member.weight) % WEIGHT_MODULUS, 0);
-    total = (total + weight) % WEIGHT_MODULUS;
+    const weight = members.reduce((sum, { member }) => addWeights(sum, member.weight), 0);
+    total = addWeights(total, weight);
     const counts = { members: 0, ready: 0, held: 0, updating: 0, failed: 0, excluded: 0 };
     const state = status.waves?.find((each) => each.name === name) ?? { name, phase: 'Waiting', ...counts };
     return {
