@@ -24,7 +24,7 @@ const SOURCES = {
   etcd: { package: 'etcd', pinned: '3.4.16' },
   'kube-apiserver': { package: 'kubernetes-server', ...kubernetes },
   'kube-controller-manager': { package: 'kubernetes-server', ...kubernetes },
-  kubectl: { package: 'kubernetes-client', ...kubernetes },
+  kubectl: { package: 'kubernetes-client', pinned: kubernetes.pinned },
   'redis-server': { package: 'redis-server', pinned: '8.8.0' },
   argocd: { package: 'argocd-cli', pinned: '3.4.3', variable: 'WAVEGATE_LAB_ARGOCD' },
   helm3: { package: 'kubernetes-helm', pinned: '3.19.0', file: 'helm', versionPrefix: 'v3.' },

@@ -155,6 +155,9 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   const before = await retries();
   await t.eventually(async () => expect(await retries()).toBeGreaterThan(before + 1));
   await t.letGo('b');
+  // Before 3.2 Argo CD has no such field, and with or without Wavegate its retries go on until they are ended.
+  if (t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0)
+    await t.argocd(['app', 'terminate-op', t.name('a')]);
   await rolledOut(t, 'web:v2');
 });
 
