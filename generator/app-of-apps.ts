@@ -1,8 +1,8 @@
-import { App } from 'cdk8s';
-import type { Construct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
 import { Application, type ApplicationProps } from './application.js';
 import { applicationSpec } from './application-spec.js';
 import type { ApplicationSource, ApplicationSpec } from './argo-types.js';
+import { Manifests } from './manifests.js';
 import { repositoryOf } from './repository.js';
 
 const backoff = { duration: '5s', factor: 2, maxDuration: '1m' };
@@ -18,14 +18,15 @@ export interface AppOfAppsProps extends Omit<ApplicationProps, 'source' | 'sourc
 
 /**
  * A parent Application. Every object made in its scope, another parent included, gets a file in its folder.
- * One made straight in the Fleet is a root: it has a file to `kubectl apply`, and deleting it deletes nothing else.
+ * One that is in no other's folder is a root: it has a file to `kubectl apply`, and deleting it deletes nothing else.
  */
 export class AppOfApps extends Application {
   /** Where its children are written, within the fleet's output. */
   readonly folder = `apps/${this.name}`;
 
   constructor(scope: Construct, id: string, props: AppOfAppsProps = {}) {
-    const metadata = scope instanceof App ? { finalizers: [], ...props.metadata } : props.metadata;
+    const isRoot = !scope.node.scopes.some(hasFolder);
+    const metadata = isRoot ? { ...props.metadata, finalizers: props.metadata?.finalizers ?? [] } : props.metadata;
     super(scope, id, { ...props, metadata } as ApplicationProps);
     if (props.source && 'path' in props.source)
       this.node.addValidation({ validate: () => ["a parent's path is its own folder: remove source.path"] });
@@ -34,12 +35,21 @@ export class AppOfApps extends Application {
   protected override fullSpec(): ApplicationSpec {
     const repository = repositoryOf(this, this.node.id);
     const { source, destination, syncPolicy } = this.specProps;
+    const own = repository.output(this.folder);
     const spec = {
       ...this.specProps,
-      source: { ...repository.output(this.folder), ...source },
+      source: {
+        ...own,
+        ...source,
+        repoURL: source?.repoURL ?? own.repoURL,
+        targetRevision: source?.targetRevision ?? own.targetRevision,
+        path: own.path,
+      },
       destination: { namespace: repository.namespace, ...destination },
       syncPolicy: { retry: this.rollout === undefined ? RETRY : MEMBER_RETRY, ...syncPolicy },
     };
     return applicationSpec(spec, this.additions, false);
   }
 }
+
+export const hasFolder = (construct: IConstruct) => construct instanceof AppOfApps || construct instanceof Manifests;

@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import { ROLLOUT_LABEL } from '../api/names.js';
-import { applicationSpec, type ApplicationSpecProps, combinationMistakes } from './application-spec.js';
+import { applicationSpec, type ApplicationSpecProps, combinationMistakes, hasSource } from './application-spec.js';
 import type { ApplicationSetSpec, NestedGenerator } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
 import { withNullsKept } from './helm-values.js';
@@ -104,6 +104,10 @@ function setMistakes({ template, strategy, generators, goTemplate, templatePatch
     mistakes.push('a matrix takes exactly two generators: nest a second matrix for a third');
   if (!goTemplate && listElements(generators).some((element) => !isPlainElement(element)))
     mistakes.push('the plain syntax takes only strings in an element: quote the others, or remove goTemplate: false');
+  const patched =
+    templatePatch !== undefined || generators.some((generator) => Object.values(generator).some(hasTemplate));
+  if (!patched && !hasSource(template.spec))
+    mistakes.push('the template needs something to deploy: give it source or sources');
   if (template.metadata.name === undefined) mistakes.push('the template needs metadata.name');
 
   // Braces stay text, and in these fields that is never what was meant.

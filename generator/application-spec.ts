@@ -51,6 +51,9 @@ export function applicationSpec(
   };
 }
 
+export const hasSource = ({ source, sources, sourceHydrator }: ApplicationSpec) =>
+  Boolean(source || sources?.length || sourceHydrator);
+
 /** Combinations that the CRD accepts, but that Argo CD then ignores in part or cannot run. */
 export function combinationMistakes({ source, sources, sourceHydrator, destination }: ApplicationSpec): string[] {
   const mistakes = [];

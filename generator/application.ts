@@ -1,6 +1,6 @@
 import type { ApiObjectMetadata } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { applicationSpec, type ApplicationSpecProps, combinationMistakes } from './application-spec.js';
+import { applicationSpec, type ApplicationSpecProps, combinationMistakes, hasSource } from './application-spec.js';
 import type { ApplicationSpec } from './argo-types.js';
 import { fieldMistakes } from './field-check.js';
 import { withNullsKept } from './helm-values.js';
@@ -39,8 +39,7 @@ export class Application extends Member {
   protected renderSpec(mistakes: string[]) {
     const spec = this.resolved(this.fullSpec());
     mistakes.push(...fieldMistakes('Application', spec), ...combinationMistakes(spec));
-    if (!spec.source && !spec.sources?.length && !spec.sourceHydrator)
-      mistakes.push('an Application needs something to deploy: give it source or sources');
+    if (!hasSource(spec)) mistakes.push('an Application needs something to deploy: give it source or sources');
     return mistakes.length > 0 ? spec : withNullsKept(spec, mistakes);
   }
 }

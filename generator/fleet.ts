@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
 import { App, type AppProps } from 'cdk8s';
+import type { IConstruct } from 'constructs';
 import { DEFAULT_NAMESPACE } from '../api/names.js';
 import { installMistakes } from './install-order.js';
 import { Layout } from './layout.js';
-import { manifestsFolder } from './manifests.js';
+import { Manifests, manifestsFolder } from './manifests.js';
 import { at, SynthError, throwIfAny } from './mistakes.js';
+import { hasParameter } from './parameters.js';
 import { type GitSource, pathInRepository, type Repository, REPOSITORY_CONTEXT } from './repository.js';
 import { planWaves } from './wave-plan.js';
 import { writeOutput } from './write-output.js';
@@ -35,6 +37,7 @@ export class Fleet extends App {
   readonly targetRevision: string;
   readonly namespace: string;
   #path: string | undefined;
+  readonly #manifestsUsed = new Set<string>();
 
   constructor({ repoURL, targetRevision = 'HEAD', path, namespace = DEFAULT_NAMESPACE, ...props }: FleetProps) {
     super(props);
@@ -51,7 +54,7 @@ export class Fleet extends App {
     this.node.addValidation({
       validate: () => {
         const constructs = this.node.findAll();
-        return [...planWaves(constructs), ...installMistakes(constructs)];
+        return [...planWaves(constructs), ...installMistakes(constructs), ...this.#missingManifests(constructs)];
       },
     });
   }
@@ -63,7 +66,15 @@ export class Fleet extends App {
 
   /** The `source` for the Manifests with this id, which may hold parameters. */
   manifests(id: string): GitSource {
+    if (!hasParameter(id)) this.#manifestsUsed.add(id);
     return this.#output(manifestsFolder(id));
+  }
+
+  #missingManifests(constructs: readonly IConstruct[]): string[] {
+    const made = new Set(constructs.filter((one) => one instanceof Manifests).map(({ node }) => node.id));
+    return [...this.#manifestsUsed]
+      .filter((id) => !made.has(id))
+      .map((id) => `fleet.manifests('${id}') names no Manifests: make one with that id, or correct it`);
   }
 
   #output(folder: string): GitSource {

@@ -3,6 +3,7 @@ import type { Construct } from 'constructs';
 import { ARGO_API_VERSION, ROLLOUT_LABEL, WAVE_LABEL } from '../api/names.js';
 import type { SpecAdditions } from './application-spec.js';
 import type { IgnoreDifference } from './argo-types.js';
+import { throwIfAny } from './mistakes.js';
 import { Resource } from './resource.js';
 import type { WaveRollout } from './wave-rollout.js';
 
@@ -44,6 +45,10 @@ export abstract class Member extends Resource {
 
   /** Puts this in a later wave than the others, which must be members of the same rollout. */
   dependsOn(...others: Member[]): this {
+    if (!others.every((other) => other instanceof Member))
+      throwIfAny(this, [
+        'dependsOn() takes Applications and ApplicationSets, each as an argument: pass the constructs',
+      ]);
     for (const other of others) this.prerequisites.add(other);
     return this;
   }

@@ -1,4 +1,4 @@
-import { ApiObject, type ApiObjectMetadata, App, Chart, JsonPatch, resolve } from 'cdk8s';
+import { ApiObject, type ApiObjectMetadata, Chart, JsonPatch, resolve } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { metadataMistakes } from './metadata-check.js';
 import { throwIfAny } from './mistakes.js';
@@ -38,8 +38,8 @@ export abstract class Resource extends ApiObject {
     const { namespace } = repositoryOf(scope, id);
     const syncWave = type.syncWave !== undefined && { [SYNC_WAVE_ANNOTATION]: String(type.syncWave) };
     const ownId = `${type.idPrefix ?? ''}${id}`;
-    // cdk8s wants every object in a chart. One made straight in the Fleet gets its own, and so its own file.
-    super(scope instanceof App ? new Chart(scope, ownId) : scope, ownId, {
+    // cdk8s wants every object in a chart. One made outside any gets its own, and so its own file.
+    super(scope.node.scopes.some((one) => Chart.isChart(one)) ? scope : new Chart(scope, ownId), ownId, {
       apiVersion: type.apiVersion,
       kind: type.kind,
       metadata: {

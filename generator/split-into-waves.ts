@@ -28,7 +28,12 @@ export function splitIntoWaves<C extends string | { readonly name: string }>(
 ): (Named<C> & { wave: string })[] {
   const elements = clusters.map((cluster) => (typeof cluster === 'string' ? { name: cluster } : cluster) as Named<C>);
   const names = unique('cluster', elements);
-  unique('wave', waves);
+  const waveNames = unique('wave', waves);
+  for (const [name, wave] of Object.entries(keep))
+    if (!waveNames.includes(wave) && names.includes(name))
+      throw new Error(
+        `splitIntoWaves: there is no wave "${wave}" to keep "${name}" in: use one of ${waveNames.join(', ')}`,
+      );
   const room = sizes(waves, names.length);
   const hashes = new Map(names.map((name) => [name, createHash('sha256').update(name).digest('hex')]));
   const ranked = names.toSorted((a, b) => (hashes.get(a)! < hashes.get(b)! ? -1 : 1));

@@ -1,7 +1,8 @@
 import type { IConstruct } from 'constructs';
 import { ROLLOUT_LABEL, WAVE_LABEL } from '../api/names.js';
-import type { WaveSpec } from '../api/rollout-spec.js';
+import type { LabelSelector, WaveSpec } from '../api/rollout-spec.js';
 import { matchesSelector } from '../api/selector.js';
+import { AppOfApps } from './app-of-apps.js';
 import { cycleMistake, dependencyOrder } from './dependency-order.js';
 import { type KnownApplication, Member } from './member.js';
 import { at } from './mistakes.js';
@@ -16,6 +17,11 @@ interface Place {
 }
 
 const keyOf = (namespace: string | undefined, name: string) => `${namespace}/${name}`;
+
+const keysOf = ({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}) => [
+  ...Object.keys(matchLabels),
+  ...matchExpressions.map(({ key }) => key),
+];
 
 /** Computes the waves that `dependsOn` decides, and returns the mistakes in who is in which wave. */
 export function planWaves(constructs: readonly IConstruct[]): string[] {
@@ -82,6 +88,12 @@ class WavePlan {
       const place = this.placeOf(member, application);
       if (place) places.set(`${place.rollout}/${place.position}`, place);
     }
+    const overruled = member.computedWave && [...places.values()].find(({ wave }) => wave !== member.computedWave);
+    if (overruled)
+      this.report(
+        member,
+        `a selector picks some of its Applications, and the wave computed for the others would overrule it: have a selector match each, or set wave`,
+      );
     this.places.set(member, [...places.values()]);
     this.checkPrerequisites(member);
     this.checkParents(member);
@@ -102,15 +114,25 @@ class WavePlan {
     if (!(ROLLOUT_LABEL in labels) && WAVE_LABEL in labels)
       this.report(member, 'it has a wave but no rollout: set rollout');
     if (name === undefined) return undefined;
+    if (name === '') this.report(member, 'its rollout has an empty name: name one, or leave rollout out');
     const rollout = keyOf(member.metadata.namespace, name);
-    const spec = this.rollouts.get(rollout)?.spec;
+    const { spec, node } = this.rollouts.get(rollout) ?? {};
+    if (member instanceof AppOfApps && node?.scopes.includes(member))
+      this.report(
+        member,
+        `it would be held until rollout "${name}" exists, which it deploys itself: make the rollout outside it`,
+      );
     const waves = spec?.waves?.length ? spec.waves : undefined;
 
     let wave = labels[WAVE_LABEL];
     if (!(WAVE_LABEL in labels)) {
       const selects = waves?.some(({ selector }) => selector) ?? spec === undefined;
       const unknowable = selects && (spec === undefined || Object.values(labels).includes(undefined));
-      if (unknowable && !this.computed.has(rollout)) return { rollout, position: undefined };
+      // A computed wave is a label on all of a set's Applications, and would overrule the selectors that pick them.
+      const selectedLater = waves?.some(({ selector }) =>
+        keysOf(selector).some((key) => key in labels && labels[key] === undefined),
+      );
+      if (selectedLater || (unknowable && !this.computed.has(rollout))) return { rollout, position: undefined };
       wave = waves?.find(
         ({ selector }) => selector && matchesSelector(selector, labels as Record<string, string>),
       )?.name;

@@ -21,6 +21,10 @@ export function writeOutput(outdir: string, files: ReadonlyMap<string, string>):
       .flatMap((folder) => entries(outdir, folder, 'isFile'))
       .map((path) => [path, readFileSync(join(outdir, path), 'utf8')]),
   );
+  // The listing passes over symbolic links, but a write would follow them.
+  for (const path of files.keys())
+    if (!existing.has(path) && existsSync(join(outdir, path)))
+      existing.set(path, readFileSync(join(outdir, path), 'utf8'));
   const foreign = [...existing].filter(([path, text]) => files.has(path) && !isGenerated(text));
   if (foreign.length > 0)
     throw new SynthError(foreign.map(([path]) => `${join(outdir, path)} was not written by Wavegate: move it away`));

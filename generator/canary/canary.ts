@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { ApiObject, Chart, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
+import { AppOfApps } from '../app-of-apps.js';
 import type { IgnoreDifference } from '../argo-types.js';
+import { ownerOf } from '../layout.js';
 import type { Member } from '../member.js';
 import { argoRollouts } from './argo-rollouts.js';
 import { flagger } from './flagger.js';
@@ -39,6 +41,11 @@ export class Canary extends Construct {
     const workload = { ...props, name: props.name ?? id };
     const mistakes = mistakesIn(workload);
     if (!application) mistakes.push('give application: the Application or ApplicationSet that deploys this');
+    const owner = ownerOf(this);
+    if (owner instanceof AppOfApps && ![application].flat().includes(owner))
+      mistakes.push(
+        `the parent "${owner.name}" would deploy this, whatever the wave: make it in a Manifests, and use that as the source`,
+      );
     this.node.addValidation({ validate: () => mistakes });
     if (mistakes.length > 0) return;
 
