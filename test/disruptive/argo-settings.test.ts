@@ -46,6 +46,9 @@ test('a parent that tracks by label, and waits on sync waves for healthy childre
   expect(labels).toHaveProperty(['app.kubernetes.io/instance'], t.name('root'));
   expect(annotations).not.toHaveProperty(['argocd.argoproj.io/tracking-id']);
   await t.letGo('c');
+  await t.rolloutShows({ phase: 'Complete' });
+  // The later members did not exist when the first wave passed, and that was not the end.
+  expect(await t.images()).toEqual({ a: 'web:v1', b: 'web:v1', c: 'web:v1' });
   await rolledOut(t, 'web:v1', waves);
 
   await commit('web:v2');

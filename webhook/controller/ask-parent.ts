@@ -136,7 +136,13 @@ class ParentQuestion {
       pending = pending.filter((child) => child.kind === 'ApplicationSet' || !this.asking.holds(child));
     }
     const moved = () => this.#until((each) => progress(each) !== progress(parent));
-    return { ...reply, deferred: new Set(pending.map(keyText)), moved: pending.length > 0 ? moved : undefined };
+    const unfinished = pending.length > 0 && awaitedChildren(parent).some((child) => this.asking.concerns(child));
+    return {
+      ...reply,
+      deferred: new Set(pending.map(keyText)),
+      unfinished,
+      moved: pending.length > 0 ? moved : undefined,
+    };
   }
 }
 

@@ -41,6 +41,8 @@ export interface Reply {
   readonly children?: readonly ObjectKey[];
   /** The children that it has a change for, and will not write until something else happens. */
   readonly deferred?: ReadonlySet<string>;
+  /** It will write them once a member of this rollout is healthy. */
+  readonly unfinished?: boolean;
   /** Resolves when that may no longer be so. */
   readonly moved?: () => Promise<unknown>;
 }

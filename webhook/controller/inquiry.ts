@@ -137,6 +137,7 @@ export class Inquiry {
     this.#publish({
       asOf: Math.max(0, ...[...all, scouted].map((reply) => reply?.readAt ?? 0)),
       unapplied: new Set(unapplied.map(({ name }) => name)),
+      unfinished: owners.find((_, index) => all[index]?.unfinished)?.key.name,
       root: askable ? roots[0]?.id : undefined,
       tracks: all.flatMap((reply) => reply?.tracks ?? []),
     });

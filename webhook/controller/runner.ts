@@ -16,15 +16,12 @@ import { excludes } from '../rollout/standing.js';
 import { Announcer, memberNotice } from './announcer.js';
 import { Inquiry } from './inquiry.js';
 import { send } from './member-writes.js';
+import { Pacer } from './pacer.js';
 import { findStray } from './shards.js';
 import { StatusStore } from './status-store.js';
 import type { Surroundings, Term } from './surroundings.js';
 import { Transitions } from './transitions.js';
 
-/** A pass costs more with more members. Resting this many times as long keeps its share of the thread constant. */
-const REST_FACTOR = 12;
-/** A pause for garbage collection must not be taken for the cost of a pass. */
-const MAX_REST_MS = 250;
 const DETAILS_EVERY_MS = 1000;
 /** A pause that the watch has not shown must not be missed, so an older view of the WaveRollout is read again first. */
 const CONFIRM_AFTER_MS = 1000;
@@ -56,8 +53,7 @@ export class Runner {
   #blocked = false;
   #savedAt = 0;
   #confirmedAt = 0;
-  #restUntil = 0;
-  #timer?: { at: number; cancel: () => void };
+  readonly #pacer: Pacer;
   #dirty = true;
 
   constructor(
@@ -67,6 +63,7 @@ export class Runner {
     this.store = new StatusStore(around.client);
     this.#log = around.log.child({ namespace: around.namespace, rollout: name });
     this.#announcer = new Announcer(around.events);
+    this.#pacer = new Pacer(around.now, () => this.#pass());
   }
 
   get isEmpty(): boolean {
@@ -95,7 +92,7 @@ export class Runner {
     const tracked = this.fleet.upsert(member, this.around.now(), listed);
     // The last member of a wave to become Ready is what everything else waits for.
     if (!tracked.troubled && !member.hold && this.#awaited?.delete(tracked) && this.#awaited.size === 0)
-      this.#restUntil = 0;
+      this.#pacer.hurry();
     this.#inquiry?.saw(member);
     this.#dirty = true;
     this.wake();
@@ -112,27 +109,10 @@ export class Runner {
     this.wake();
   }
 
-  readonly wake = (): void => this.#wakeAt(0);
-
-  #wakeAt(time: number): void {
-    const at = Math.max(time, this.#restUntil);
-    if (at === Infinity || (this.#timer && this.#timer.at <= at)) return;
-    this.#timer?.cancel();
-    // Node's timers overflow after 24 days.
-    const delay = Math.min(at - this.around.now(), 60 * MINUTE_MS);
-    const run = () => this.#pass();
-    if (delay <= 0) {
-      const immediate = setImmediate(run);
-      this.#timer = { at, cancel: () => clearImmediate(immediate) };
-    } else {
-      const timeout = setTimeout(run, Math.ceil(delay)).unref();
-      this.#timer = { at, cancel: () => clearTimeout(timeout) };
-    }
-  }
+  readonly wake = (): void => this.#pacer.runAt(0);
 
   #pass(): void {
     const { now } = this.around;
-    this.#timer = undefined;
     const term = this.around.term();
     if (term !== this.#term) {
       [this.#term, this.#memory, this.#summary] = [term, {}, undefined];
@@ -145,9 +125,8 @@ export class Runner {
       this.#planAndAct(term, startedAt);
     } catch (err) {
       this.#log.error({ err }, 'could not plan; nothing is released');
-      this.#wakeAt(startedAt + 10 * RETRY_MS);
+      this.#pacer.runAt(startedAt + 10 * RETRY_MS);
     }
-    this.#restUntil = now() + Math.min((now() - startedAt) * REST_FACTOR, MAX_REST_MS);
   }
 
   #planAndAct(term: Term, now: number): void {
@@ -189,8 +168,9 @@ export class Runner {
     const cleared = this.#keepRolloutCurrent(term, status, actions, now);
     this.#blocked = !cleared && actions.length > 0;
     for (const action of actions) if (cleared || isPrompt(action.request)) this.#send(term, action);
-    this.#wakeAt(result.wakeAt);
-    if (around.hasWindows() && status.phase !== 'Complete') this.#wakeAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
+    this.#pacer.runAt(result.wakeAt);
+    if (around.hasWindows() && status.phase !== 'Complete')
+      this.#pacer.runAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
   }
 
   /** Makes the one call about the WaveRollout that is most needed, and says whether the plan may be acted on meanwhile. */
@@ -220,7 +200,7 @@ export class Runner {
       this.#call(() => this.store.reload(signal).then(() => void (this.#confirmedAt = now)));
     else if (saveAt <= now) this.#call(() => this.#save(signal, now));
     else if (this.store.annotationChanges) this.#call(() => this.store.annotate(signal));
-    else this.#wakeAt(Math.min(saveAt, strayDue));
+    else this.#pacer.runAt(Math.min(saveAt, strayDue));
     return unsaved !== 'decisions' && !unconfirmed && !unsharded;
   }
 
@@ -229,7 +209,7 @@ export class Runner {
     this.#calling = true;
     const done = () => {
       this.#calling = false;
-      if (this.#blocked) this.#restUntil = 0;
+      if (this.#blocked) this.#pacer.hurry();
       this.wake();
     };
     call().then(done, (err: unknown) => {

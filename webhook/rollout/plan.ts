@@ -13,7 +13,7 @@ import { recheck } from './recheck.js';
 import { releaseWave } from './release.js';
 import { report, type Blocker } from './report.js';
 import { rollBack, rollBackFailure } from './rollback.js';
-import { catchUp, keepRound, roundToAsk, unapplied, unsettled, watchCommits } from './settle.js';
+import { catchUp, keepRound, roundToAsk, unapplied, unfinishedParent, unsettled, watchCommits } from './settle.js';
 import type { Plan, Snapshot } from './snapshot.js';
 import { noteReadiness, unproven } from './soak.js';
 import { assessMembers } from './standing.js';
@@ -160,7 +160,8 @@ export function plan(snapshot: Snapshot, now: number): Plan {
   promoteApps(draft);
   const stop = stopped(draft);
   if (!stop) releaseJoiners(draft);
-  const blocker: Blocker | undefined = walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft);
+  const blocker: Blocker | undefined =
+    walk(draft, stop ?? formBatch(draft)) ?? stillJoining(draft) ?? unfinishedParent(draft);
   if (!blocker || (blocker.reason === 'Paused' && !blocker.wave)) endChange(draft);
   tend(draft);
   nudge(draft);

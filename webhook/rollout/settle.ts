@@ -110,6 +110,13 @@ export function unsettled(draft: Draft): Reason | undefined {
   return unanswered(draft) ?? unquiet(draft, !!answersOf(draft)?.root);
 }
 
+export function unfinishedParent(draft: Draft): Reason | undefined {
+  const parent = answersOf(draft)?.unfinished;
+  return parent && !draft.skips('Settling')
+    ? because('Settling', `the Application ${parent} has more children to apply`)
+    : undefined;
+}
+
 export function unapplied(draft: Draft, members: readonly Standing[]): Reason | undefined {
   const names = answersOf(draft)?.unapplied;
   const pending = names?.size ? members.filter(({ name, excused }) => names.has(name) && !excused) : [];

@@ -29,6 +29,8 @@ export interface Answers {
   readonly asOf: number;
   /** Members that their parent has yet to write, and cannot until something else happens. */
   readonly unapplied: ReadonlySet<string>;
+  /** A parent that has more children to write once a member is healthy. Some may be members that do not exist yet. */
+  readonly unfinished?: string;
   /** The one object that all members descend from, if it could be asked. Otherwise only quiet time settles a change. */
   readonly root?: string;
   /** What the owners are generated from. A commit there may change members' own sources too. */
