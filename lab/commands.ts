@@ -36,7 +36,14 @@ export function labCommands(lab: Lab, defaults: RunOptions = {}) {
     return runAs(await lab.control.program('argocd'), args, options, env);
   };
   const wavegate: Command = (args, options) => runAs(process.execPath, [WAVEGATE_CLI, ...args], options);
-  return { kubectl: command('kubectl'), helm3: command('helm3'), helm4: command('helm4'), argocd, wavegate };
+  return {
+    kubectl: command('kubectl'),
+    pinnedKubectl: command('pinned-kubectl'),
+    helm3: command('helm3'),
+    helm4: command('helm4'),
+    argocd,
+    wavegate,
+  };
 }
 
 /** What to tell someone who wants to look around. */

@@ -46,7 +46,8 @@ test('with no replica running, gated changes wait and operators carry on', async
   await t.refresh('a');
   await t.expectStays({ a: 'web:v1' }, 1000);
   await t.apply(a);
-  expect((await t.app('a')).spec).toEqual(a.spec);
+  // Argo CD 2 adds empty fields of its own.
+  expect((await t.app('a')).spec).toMatchObject(a.spec);
   await succeeds(t.argocd(['app', 'sync', t.name('a'), '--async']));
   await t.ready('web:v2', ['a']);
   await t.apply(a);

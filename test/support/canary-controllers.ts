@@ -73,7 +73,7 @@ export function flaggerStandIn(t: Story, wave: string) {
     let result;
     for (const { args = [] } of [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])]) {
       const expanded = args.map((arg) => arg.replace(/\$\((\w+)\)/, (_, name: string) => data[name] ?? ''));
-      result = await t.kubectl([...expanded, ...identity, ...extra]);
+      result = await t.pinnedKubectl([...expanded, ...identity, ...extra]);
       if (result.code !== 0) break;
     }
     return result;
