@@ -149,7 +149,7 @@ class WavePlan {
     if (spec) {
       const cure = waves
         ? `use one of ${waves.map((listed) => listed.name).join(', ')}`
-        : 'use an integer, or list waves';
+        : 'use a whole number from 0, or list waves';
       this.report(member, `rollout "${name}" has no wave "${wave}": ${cure}`);
     }
     return { rollout, position: undefined };

@@ -5,8 +5,7 @@ import { digestOf } from '../webhook/argo/spec.js';
 import { project } from '../webhook/rollout/member.js';
 import { waveOf } from '../webhook/rollout/waves.js';
 import { changeId } from './approval.js';
-import { heldChange, mayHold, type CommitChange } from './held-change.js';
-import { rolloutOf } from './members.js';
+import { heldChange, type CommitChange } from './held-change.js';
 import { byPlace, placeOf } from './order.js';
 import { keyOf } from './rollouts.js';
 import { changeKey, unifiedDiff } from './spec-diff.js';
@@ -36,10 +35,9 @@ export async function heldDiffs(
   const byKey = new Map(rollouts.map((rollout) => [keyOf(rollout.metadata), rollout]));
   const groups = new Map<string, { place: string; group: DiffGroup }>();
   for await (const app of members) {
-    const ref = { namespace: app.metadata.namespace, name: rolloutOf(app) };
-    const rollout = byKey.get(keyOf(ref));
-    if (!mayHold(app, rollout)) continue;
     const member = project(app);
+    const ref = { namespace: member.namespace, name: member.rollout };
+    const rollout = byKey.get(keyOf(ref));
     const placed = rollout && waveOf(rollout.spec, member);
     const wave = typeof placed === 'string' ? placed : undefined;
     const held = (onlyWave ?? wave) === wave && !member.deleting ? heldChange(app, member, rollout, wave) : undefined;

@@ -1,5 +1,4 @@
 import type { Fate } from '../api/member-state.js';
-import { HOLD_ANNOTATION } from '../api/names.js';
 import type { RolloutObject } from '../api/rollout-status.js';
 import { activeParts, readRecord, withParts } from '../webhook/admission/record.js';
 import type { Application, Spec } from '../webhook/argo/application.js';
@@ -71,12 +70,6 @@ function commitChanges(member: Member, rollout: RolloutObject | undefined, wave:
     ];
     return steps.filter((step) => step.from !== step.to);
   });
-}
-
-/** A quick test that spares most of a large fleet the work below. */
-export function mayHold({ metadata, status }: Application, rollout: RolloutObject | undefined): boolean {
-  const approving = rollout?.status?.waves?.some(({ pending }) => pending);
-  return !!approving || status?.sync?.status !== 'Synced' || metadata.annotations?.[HOLD_ANNOTATION] !== undefined;
 }
 
 /** All that stands between a member and what its writers and repositories want. Undefined if nothing does. */

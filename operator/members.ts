@@ -1,7 +1,6 @@
-import { Readable } from 'node:stream';
 import { ROLLOUT_LABEL } from '../api/names.js';
 import type { Application } from '../webhook/argo/application.js';
-import type { KubeClient, Page } from '../webhook/kube/client.js';
+import type { KubeClient } from '../webhook/kube/client.js';
 import { APPLICATIONS } from '../webhook/kube/resources.js';
 import { UnknownName } from './near-names.js';
 import type { Ref, Scope } from './rollouts.js';
@@ -9,11 +8,7 @@ import type { Ref, Scope } from './rollouts.js';
 /** The members of one rollout, or of all in scope, a page at a time, so that a large fleet need not fit in memory. */
 export async function* eachMember(client: KubeClient, { namespace, name }: Scope): AsyncGenerator<Application> {
   const labelSelector = name === undefined ? ROLLOUT_LABEL : `${ROLLOUT_LABEL}=${name}`;
-  // A stream reads one page ahead, so the API server works on the next while this one is used.
-  const pages = Readable.from(client.pages<Application>(APPLICATIONS, { namespace, labelSelector }), {
-    highWaterMark: 2,
-  });
-  for await (const { items } of pages as AsyncIterable<Page<Application>>) yield* items;
+  for await (const { items } of client.pages<Application>(APPLICATIONS, { namespace, labelSelector })) yield* items;
 }
 
 export async function memberNames(client: KubeClient, scope: Scope): Promise<string[]> {

@@ -157,7 +157,11 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   await t.letGo('b');
   // Before 3.2 Argo CD has no such field, and with or without Wavegate its retries go on until they are ended.
   if (t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0)
-    await t.argocd(['app', 'terminate-op', t.name('a')]);
+    await t.eventually(async () => {
+      // A retry that is under way overwrites the request.
+      if ((await retries()) > 0) await t.argocd(['app', 'terminate-op', t.name('a')]);
+      expect(await t.images()).toMatchObject({ a: 'web:v2' });
+    });
   await rolledOut(t, 'web:v2');
 });
 

@@ -43,6 +43,15 @@ export function keepRound(draft: Draft): void {
     startRound(draft, resumed || !status.change ? 'all' : specs ? 'spec' : 'commit');
   } else if (memory.round.startedAt < snapshot.trustedSince) startRound(draft, 'all');
   else if (memory.round.startedAt < fleet.changedAt) startRound(draft, 'spec');
+  // A commit that is noticed just after the specs that came with it is part of the same change.
+  else if (
+    memory.round.scope === 'spec' &&
+    !memory.round.idle &&
+    !memory.able &&
+    memory.round.startedAt < fleet.committedAt
+  ) {
+    if (draft.some(({ held }) => held === REASONS.CommitHeld)) watchCommits(draft);
+  }
 }
 
 /** Starts a round if a commit has arrived since the last one began, and that was before a time. */

@@ -78,7 +78,7 @@ test.each<[WaveRolloutProps, ApplicationProps, string]>([
     { rollout: undefined, metadata: { labels: { 'wavegate.dev/rollout': 'web', 'wavegate.dev/wave': 'x' } } },
     'has no wave "x"',
   ],
-  [{}, { wave: 'prod' }, 'has no wave "prod": use an integer, or list waves'],
+  [{}, { wave: 'prod' }, 'has no wave "prod": use a whole number from 0, or list waves'],
   [named, {}, 'it is a member but in no wave'],
   [named, { rollout: undefined, wave: 'prod' }, 'it has a wave but no rollout'],
   [named, { wave: 'prod', metadata: { namespace: 'team' } }, 'set metadata.namespace to argocd'],
