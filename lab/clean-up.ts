@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Kind, Manifest } from './api.js';
 import type { Lab } from './attach.js';
@@ -8,12 +8,17 @@ import { eventually } from './wait.js';
 import { hasStatus } from '../webhook/kube/client.js';
 
 const testsFolder = (lab: Lab) => join(lab.dir, 'tests');
+const endedFolder = (lab: Lab) => join(lab.dir, 'ended');
 export const testFolder = (lab: Lab, id: string): string => join(testsFolder(lab), id);
 
+const FLEET_KINDS: Kind[] = ['ApplicationSet', 'WaveRollout', 'Application'];
+
 /** A test owns whatever has its id in its name or namespace. */
+const isOwned = ({ metadata }: Manifest, id: string) => `${metadata.namespace}/${metadata.name}`.includes(id);
+
 export async function listOwned<T extends Manifest>(lab: Lab, id: string, kind: Kind): Promise<T[]> {
   const objects = await lab.api.list<T>(kind);
-  return objects.filter(({ metadata }) => `${metadata.namespace}/${metadata.name}`.includes(id));
+  return objects.filter((object) => isOwned(object, id));
 }
 
 /** Deletes without waiting for anyone's finalizer. Returns how many objects there were. */
@@ -38,7 +43,7 @@ async function deleteOwned(lab: Lab, id: string, kinds: Kind[]): Promise<number>
 /** Owners make their children again until they are gone themselves. */
 function deleteFleet(lab: Lab, id: string): Promise<void> {
   return eventually(async () => {
-    const found = await deleteOwned(lab, id, ['ApplicationSet', 'WaveRollout', 'Application']);
+    const found = await deleteOwned(lab, id, FLEET_KINDS);
     if (found > 0) throw new Error(`${found} objects of ${id} keep coming back`);
   });
 }
@@ -62,7 +67,15 @@ export async function removeTest(lab: Lab, id: string): Promise<void> {
   // A deleted parent's sync runs on, and may have made its children once more.
   await deleteFleet(lab, id);
   await lab.control.forget(id);
+  await mkdir(join(endedFolder(lab), id), { recursive: true });
   await rm(testFolder(lab, id), { recursive: true, force: true });
+}
+
+/** A deleted parent's sync can outlast its test and make a child again, which a test of the whole cluster would see. */
+export async function removeStragglers(lab: Lab): Promise<void> {
+  const ended = existsSync(endedFolder(lab)) ? await readdir(endedFolder(lab)) : [];
+  const present = (await Promise.all(FLEET_KINDS.map((kind) => lab.api.list(kind)))).flat();
+  for (const id of ended) if (present.some((object) => isOwned(object, id))) await deleteFleet(lab, id);
 }
 
 /** Clears up after test runs that were killed. */

@@ -144,7 +144,16 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   const spec = { syncPolicy: { automated: { prune: true, selfHeal: true }, retry } };
   await t.apply(t.rollout(NO_TIMER), pairSet(t, undefined, { template: { spec } }));
   const retries = async () => Number((await t.app('a')).status?.operationState?.retryCount ?? 0);
-  await t.eventually(async () => expect(await retries()).toBeGreaterThan(0));
+  // Argo CD can overlook the write that schedules its next retry. A refresh makes it look again.
+  const retriedMoreThan = (count: number) =>
+    t.eventually(
+      async () => {
+        await t.refresh('a');
+        expect(await retries()).toBeGreaterThan(count);
+      },
+      { interval: 1000 },
+    );
+  await retriedMoreThan(0);
 
   await t.stall('b');
   await t.repo.commit({ 'apps/a/broken.yaml': null });
@@ -153,7 +162,7 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   await t.received('web:v2', ['b']);
   await t.refresh('a');
   const before = await retries();
-  await t.eventually(async () => expect(await retries()).toBeGreaterThan(before + 1));
+  await retriedMoreThan(before + 1);
   await t.letGo('b');
   // Before 3.2 Argo CD has no such field, and with or without Wavegate its retries go on until they are ended.
   if (t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0)

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { test as base, inject } from 'vitest';
 import { attachLab, type Lab } from '../../lab/attach.js';
-import { removeTest } from '../../lab/clean-up.js';
+import { removeStragglers, removeTest } from '../../lab/clean-up.js';
 import { diagnose } from './diagnosis.js';
 import { beginStory, type Story } from './story.js';
 
@@ -21,6 +21,7 @@ const inLab = base.extend<{ t: Story }>({
     const lab = await (attached ??= attachLab(inject('labDir')));
     const ended = new AbortController();
     const story = await beginStory(lab, newId(), AbortSignal.any([signal, ended.signal]));
+    if (task.file.projectName === 'disruptive') await removeStragglers(lab);
     await use(story);
     ended.abort();
     if (task.result?.state === 'fail') console.error(`State after "${task.name}":\n${await diagnose(story)}`);

@@ -131,7 +131,7 @@ export class Fleet {
     // An ApplicationSet that wipes a ping can take a refresh that it has not seen along with it.
     if (before?.ping && !member.ping && before.refreshing && !member.refreshing) tracked.refreshAskedAt = undefined;
     this.#finishWrite(tracked, now);
-    const unheeded = member.refreshing || member.running?.started === false || (!member.compared && !member.error);
+    const unheeded = member.refreshing || member.running?.terminable === false || (!member.compared && !member.error);
     tracked.unheeded = unheeded ? (tracked.unheeded ?? { since: now, nudges: 0 }) : undefined;
     const trouble = troubleOf(member, this.isMember);
     tracked.troubled = trouble && { since: now, atFirstSight: !before, ...tracked.troubled, why: trouble };

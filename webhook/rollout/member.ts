@@ -47,7 +47,7 @@ export interface Running {
   /** It cannot change a workload: a dry run, or a parent applying children that are held. */
   readonly harmless: boolean;
   readonly automated: boolean;
-  readonly started: boolean;
+
   readonly retrying: boolean;
   /** Argo CD has begun it, and has not been told to end it. */
   readonly terminable: boolean;
@@ -141,7 +141,7 @@ function runningOf(app: Application): Running | undefined {
   return {
     harmless: !!dryRun || (!!resources?.length && resources.every(isChild)),
     automated: isAutomated(operation),
-    started: !!started,
+
     retrying: !!started?.retryCount,
     terminable: !!app.operation && started?.phase === 'Running',
     blockedByWindow: !!started?.message?.includes('blocked by sync window'),
