@@ -43,6 +43,22 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
     return api.patch<Application>('Application', name, patch, { namespace, fieldManager: 'lab-patch' });
   }
 
+  const askRefresh = (short: string, value: string, resourceVersion?: string) =>
+    patchApp(short, { metadata: { resourceVersion, annotations: { [REFRESH_ANNOTATION]: value } } });
+
+  /** Waits until no refresh is pending, and gives the version of the Application that showed it. */
+  function refreshed(short: string): Promise<string | undefined> {
+    let askedAt = Date.now();
+    return wait(async () => {
+      const { annotations, resourceVersion } = (await app(short)).metadata;
+      const pending = annotations?.[REFRESH_ANNOTATION];
+      // Argo CD can overlook a write that comes just after one of its own. Any value asks again.
+      if (pending && Date.now() > askedAt + ASK_AGAIN_MS) await askRefresh(short, `normal-${(askedAt = Date.now())}`);
+      expect(pending).toBeUndefined();
+      return resourceVersion;
+    });
+  }
+
   const getRollout = (short?: string, namespace?: string) =>
     api.get<WaveRollout>('WaveRollout', build.name(short), namespace);
 
@@ -84,20 +100,9 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
 
     /** Has Argo CD look at Git again for these Applications, and waits until it has. */
     async refresh(...shorts: string[]): Promise<void> {
-      for (const short of shorts)
-        await patchApp(short, { metadata: { annotations: { [REFRESH_ANNOTATION]: 'normal' } } });
-      for (const short of shorts) {
-        let askedAt = Date.now();
-        await wait(async () => {
-          const pending = (await app(short)).metadata.annotations?.[REFRESH_ANNOTATION];
-          // Argo CD can overlook a write that comes just after one of its own. Any value asks again.
-          if (pending && Date.now() > askedAt + ASK_AGAIN_MS) {
-            askedAt = Date.now();
-            await patchApp(short, { metadata: { annotations: { [REFRESH_ANNOTATION]: `normal-${askedAt}` } } });
-          }
-          expect(pending).toBeUndefined();
-        });
-      }
+      // A refresh that is already pending, such as Wavegate's, may have read Git too early and would swallow this one.
+      for (const short of shorts) await wait(async () => askRefresh(short, 'normal', await refreshed(short)));
+      for (const short of shorts) await refreshed(short);
     },
 
     /** Waits until Argo CD calls these Applications Synced and Healthy, with no operation under way. */
