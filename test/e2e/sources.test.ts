@@ -158,9 +158,9 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   await t.stall('b');
   await t.repo.commit({ 'apps/a/broken.yaml': null });
   await commitPair(t, 'web:v2');
-  await t.refresh('b');
-  await t.received('web:v2', ['b']);
+  // It sees the commit first, and its retries must outlast that, since the commit may never pass the first wave.
   await t.refresh('a');
+  await t.received('web:v2', ['b']);
   const before = await retries();
   await retriedMoreThan(before + 1);
   await t.letGo('b');

@@ -83,9 +83,16 @@ export function wantsSync(member: Member, isMember: IsMember): boolean {
   );
 }
 
+/** Whether `retry.refresh` would move a failing sync on to a newer commit, if the webhook let it. */
+export function wantsNewerRetry(member: Member): boolean {
+  const { running, retriesLatest, lastSync, revisions } = member;
+  const retrying = retriesLatest && !!running?.automated && running.retrying;
+  return retrying && !!lastSync?.ofLiveSpec && revisions.length > 0 && isAhead(member);
+}
+
 /** What a member holds, going by the member alone. */
 export function heldOn(member: Member, isMember: IsMember): Reason | undefined {
   if (member.hold?.active) return REASONS.SpecHeld;
-  if (!wantsSync(member, isMember)) return undefined;
+  if (!wantsSync(member, isMember) && !wantsNewerRetry(member)) return undefined;
   return member.lastSync ? REASONS.CommitHeld : REASONS.FirstSyncHeld;
 }

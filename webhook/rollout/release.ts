@@ -5,7 +5,7 @@ import { unmetDependency } from './dependencies.js';
 import type { Draft, Standing, Wave } from './draft.js';
 import { forgetChecks, tooManyFailures } from './failures.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
-import { isAhead } from './ready.js';
+import { isAhead, wantsNewerRetry } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { beginTurn, catchUp, lagging, startRound, unapplied, unsettled, watchCommits } from './settle.js';
 import { hasReceived, restraint } from './standing.js';
@@ -21,6 +21,12 @@ const REVIVES = because(
   'its change contains one that was discarded in an earlier wave; revert that at its source, or run `wavegate retry`',
 );
 
+const TERMINATED = because('Terminated', 'A newer change replaces the sync that was waiting');
+
+function endSync(draft: Draft, standing: Standing): boolean {
+  return !!standing.member.running?.terminable && draft.act(standing, { action: 'terminate' }, TERMINATED);
+}
+
 /** Gives a member what is held for it: first its spec, and the commit on a later pass, so that the two never mix. */
 export function deliver(
   draft: Draft,
@@ -30,6 +36,7 @@ export function deliver(
   why: Reason,
 ): boolean {
   if (standing.held !== REASONS.SpecHeld) {
+    if (wantsNewerRetry(standing.member)) return endSync(draft, standing);
     const event = because(
       why.reason,
       `${why.message}: syncing to ${revisions.map((each) => each.slice(0, 12)).join(', ')}`,
@@ -206,22 +213,15 @@ class Turn {
   }
 }
 
-/** Ends a sync that would otherwise go on with something that has been replaced. */
+/** Ends a sync that would otherwise go on with something that has been replaced. A retry yields to a commit only in its turn. */
 function endStaleSync(draft: Draft, standing: Standing): void {
   const { member } = standing;
   const { running, lastSync } = member;
-  if (
-    !running?.automated ||
-    !running.terminable ||
-    !(running.blockedByWindow || (running.retrying && member.retriesLatest))
-  )
-    return;
-  if (lastSync?.ofLiveSpec && !(member.revisions.length > 0 && isAhead(member))) return;
-  draft.act(
-    standing,
-    { action: 'terminate' },
-    because('Terminated', 'A newer change replaces the sync that was waiting'),
-  );
+  if (!running?.automated) return;
+  const stale = lastSync?.ofLiveSpec
+    ? running.blockedByWindow && member.revisions.length > 0 && isAhead(member)
+    : running.blockedByWindow || (running.retrying && member.retriesLatest);
+  if (stale) endSync(draft, standing);
 }
 
 /** Releases what a wave holds, as far as its rules allow, and notes on each other member what it waits for. */
