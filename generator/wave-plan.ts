@@ -2,6 +2,7 @@ import type { IConstruct } from 'constructs';
 import { ROLLOUT_LABEL, WAVE_LABEL } from '../api/names.js';
 import type { LabelSelector, WaveSpec } from '../api/rollout-spec.js';
 import { matchesSelector } from '../api/selector.js';
+import { positionOf } from '../api/wave-position.js';
 import { AppOfApps } from './app-of-apps.js';
 import { cycleMistake, dependencyOrder } from './dependency-order.js';
 import { type KnownApplication, Member } from './member.js';
@@ -140,12 +141,8 @@ class WavePlan {
     }
     if (wave === undefined) return { rollout, position: undefined };
 
-    const position = waves
-      ? waves.findIndex((listed) => listed.name === wave)
-      : /^\d{1,9}$/.test(wave)
-        ? Number(wave)
-        : -1;
-    if (position >= 0) return { rollout, position, wave };
+    const position = positionOf(spec ?? {}, wave);
+    if (position !== undefined) return { rollout, position, wave };
     if (spec) {
       const cure = waves
         ? `use one of ${waves.map((listed) => listed.name).join(', ')}`

@@ -1,4 +1,5 @@
 import type { RolloutObject } from '../api/rollout-status.js';
+import { positionOf } from '../api/wave-position.js';
 import type { Ref } from './rollouts.js';
 
 /** Text that sorts by rollout, then by wave. Members that have no wave come last. */
@@ -7,8 +8,8 @@ export function placeOf(
   rollout: RolloutObject | undefined,
   wave: string | undefined,
 ): string {
-  const named = rollout?.spec.waves?.length ? rollout.spec.waves.findIndex((each) => each.name === wave) : undefined;
-  return `${namespace} ${name} ${wave === undefined ? '~' : String(named ?? wave).padStart(9, '0')}`;
+  const position = wave === undefined ? undefined : positionOf(rollout?.spec ?? {}, wave);
+  return `${namespace} ${name} ${position === undefined ? '~' : String(position).padStart(9, '0')}`;
 }
 
 /** The API server lists by name, and sorting keeps that order within a place. */

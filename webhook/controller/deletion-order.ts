@@ -1,5 +1,6 @@
 import { ROLLOUT_LABEL } from '../../api/names.js';
 import type { RolloutObject } from '../../api/rollout-status.js';
+import { positionOf } from '../../api/wave-position.js';
 import type { AdmissionRequest, AdmissionResponse } from '../admission/review.js';
 import type { Application } from '../argo/application.js';
 import { keyText, ownerMarks, ownerOf, type OwnerMarks } from '../argo/owners.js';
@@ -96,8 +97,7 @@ export class DeletionOrder {
     const trackingLabel = await this.#trackingLabel();
     const rankOf = (marks: OwnerMarks) => {
       const wave = waveOf(spec, marks);
-      if (typeof wave !== 'string') return undefined;
-      return spec.waves?.length ? spec.waves.findIndex((each) => each.name === wave) : Number(wave);
+      return typeof wave === 'string' ? positionOf(spec, wave) : undefined;
     };
     const going = new Map<string, Promise<boolean>>();
     const ownerIsGoing = (marks: OwnerMarks) => {

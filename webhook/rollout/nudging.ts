@@ -1,4 +1,5 @@
-import type { Draft } from './draft.js';
+import type { Draft, Standing } from './draft.js';
+import { VERIFY_AFTER_MS } from './ready.js';
 
 /** While Argo CD writes to other members, this one is more likely in its queue than forgotten. */
 const QUIET_MS = 750;
@@ -17,4 +18,12 @@ export function nudge(draft: Draft): void {
     const quietFrom = Math.max(since, Math.min(draft.fleet.activeAt, since + BUSY_PATIENCE_MS * 3 ** nudges));
     if (draft.reached(quietFrom + QUIET_MS * 3 ** nudges)) draft.act(standing, { action: 'nudge' });
   }
+}
+
+/** Has Argo CD look at a member once that is late enough after its last sync to show the outcome. */
+export function verify(draft: Draft, standing: Standing): void {
+  const { member, tracked } = standing;
+  const finishedAt = member.lastSync?.finishedAt ?? Infinity;
+  if (draft.reached(Math.max(finishedAt + VERIFY_AFTER_MS, tracked.answeredAt + VERIFY_AFTER_MS / 2)))
+    draft.refresh(standing);
 }

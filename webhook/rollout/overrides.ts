@@ -1,7 +1,8 @@
 import { timeOf } from '../argo/syncs.js';
 import type { Draft } from './draft.js';
+import { verify } from './nudging.js';
 import { hasMoved } from './pins.js';
-import { isAhead, isVerified, VERIFY_AFTER_MS } from './ready.js';
+import { isAhead, isVerified } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { deliver } from './release.js';
 import { hasDrifted } from './standing.js';
@@ -76,16 +77,14 @@ export function discard(draft: Draft): Reason | undefined {
 export function tend(draft: Draft): void {
   for (const standing of draft.filter(({ member }) => member.sync === 'OutOfSync')) {
     const { member, tracked } = standing;
-    const { lastSync, running } = member;
+    const { running } = member;
     const closed = () => draft.snapshot.inClosedWindow(member);
     if (running) {
       if (running.blockedByWindow && !closed() && draft.reached(tracked.answeredAt + WINDOW_POLL_MS))
         draft.refresh(standing);
     } else if (!member.autoSync || !isAhead(member)) continue;
-    else if (!isVerified(member)) {
-      const due = Math.max((lastSync?.finishedAt ?? 0) + VERIFY_AFTER_MS, tracked.answeredAt + VERIFY_AFTER_MS / 2);
-      if (draft.reached(due)) draft.refresh(standing);
-    } else if (
+    else if (!isVerified(member)) verify(draft, standing);
+    else if (
       member.selfHeal &&
       member.syncable &&
       standing.trouble === REASONS.OutOfSync &&

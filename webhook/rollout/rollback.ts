@@ -5,8 +5,9 @@ import { timeOf } from '../argo/syncs.js';
 import { iso, type Draft, type Standing, type Wave } from './draft.js';
 import { failuresOf, forgetChecks } from './failures.js';
 import type { Member } from './member.js';
+import { verify } from './nudging.js';
 import { hasMoved, presentHeads } from './pins.js';
-import { isSyncing, isVerified, VERIFY_AFTER_MS } from './ready.js';
+import { isSyncing, isVerified } from './ready.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import { lagging, unsettled } from './settle.js';
 
@@ -92,13 +93,9 @@ export function rollBackFailure(draft: Draft, wave: Wave, failure: Reason): void
 }
 
 function isReturning(draft: Draft, wave: Wave, standing: Standing): boolean {
-  const { member, tracked } = standing;
+  const { member } = standing;
   // Until Argo CD has looked again, Synced and Healthy may still describe the change that was undone.
-  const due = Math.max(
-    (member.lastSync?.finishedAt ?? Infinity) + VERIFY_AFTER_MS,
-    tracked.answeredAt + VERIFY_AFTER_MS / 2,
-  );
-  if (!isVerified(member) && draft.reached(due)) draft.refresh(standing);
+  if (!isVerified(member)) verify(draft, standing);
   const patience = parseDuration(wave.policy.deadline ?? DEFAULT_PATIENCE);
   // Degraded is no reason to wait: a canary that failed stays so, though its old version is back.
   const arrived = !member.running && isVerified(member) && member.health !== 'Progressing';

@@ -1,6 +1,7 @@
 import { WAVE_LABEL } from '../../api/names.js';
 import { MAX_WAVES, type RolloutSpec } from '../../api/rollout-spec.js';
 import { matchesSelector } from '../../api/selector.js';
+import { positionOf } from '../../api/wave-position.js';
 import { iso, type Draft, type Standing, type Wave } from './draft.js';
 import type { Member } from './member.js';
 import { because, type Reason } from './reasons.js';
@@ -16,12 +17,12 @@ export function waveOf({ waves }: RolloutSpec, { labels }: Pick<Member, 'labels'
     const selected = waves?.find(({ selector }) => selector && matchesSelector(selector, labels));
     return selected?.name ?? because('NoWave', `it has no label ${WAVE_LABEL}, and no wave selects it`);
   }
-  if (waves?.length) {
-    if (waves.some(({ name }) => name === label)) return label;
-    return because('NoWave', `its wave, "${label}", is not in spec.waves of the WaveRollout`);
-  }
-  if (/^\d{1,9}$/.test(label)) return String(Number(label));
-  return because('NoWave', `its wave, "${label}", is not a whole number, and the WaveRollout names no waves`);
+  const position = positionOf({ waves }, label);
+  if (position !== undefined) return waves?.length ? label : String(position);
+  const why = waves?.length
+    ? 'is not in spec.waves of the WaveRollout'
+    : 'is not a whole number, and the WaveRollout names no waves';
+  return because('NoWave', `its wave, "${label}", ${why}`);
 }
 
 /** A count, or a percentage of the wave's size rounded down. */
