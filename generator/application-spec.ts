@@ -2,6 +2,7 @@ import type { AppProject } from './app-project.js';
 import type { ApplicationSpec, IgnoreDifference, SyncPolicy } from './argo-types.js';
 
 const IN_CLUSTER = 'https://kubernetes.default.svc';
+const RENDERERS = ['helm', 'kustomize', 'directory', 'plugin'] as const;
 
 export interface SyncPolicyProps extends Omit<SyncPolicy, 'automated'> {
   /**
@@ -59,6 +60,11 @@ export function combinationMistakes({ source, sources, sourceHydrator, destinati
   const mistakes = [];
   if ([source, sources?.length, sourceHydrator].filter(Boolean).length > 1)
     mistakes.push('Argo CD would use only one of source, sources and sourceHydrator: keep one');
+  for (const one of [source, ...(sources ?? [])]) {
+    const tools = RENDERERS.filter((tool) => Object.values(one?.[tool] ?? {}).some(Boolean));
+    if (tools.length > 1)
+      mistakes.push(`Argo CD renders a source with one tool, and this one has ${tools.join(' and ')}: keep one`);
+  }
   if (destination.server && destination.name) mistakes.push('the destination has both server and name: keep one');
   return mistakes;
 }

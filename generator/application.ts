@@ -38,7 +38,11 @@ export class Application extends Member {
 
   protected renderSpec(mistakes: string[]) {
     const spec = this.resolved(this.fullSpec());
-    mistakes.push(...fieldMistakes('Application', spec), ...combinationMistakes(spec));
+    mistakes.push(
+      ...fieldMistakes('Application', spec),
+      ...combinationMistakes(spec),
+      ...this.labelMistakes(super.renderMetadata().labels),
+    );
     if (!hasSource(spec)) mistakes.push('an Application needs something to deploy: give it source or sources');
     return mistakes.length > 0 ? spec : withNullsKept(spec, mistakes);
   }

@@ -66,6 +66,13 @@ export abstract class Member extends Resource {
   /** @internal */
   abstract knownApplications(): KnownApplication[];
 
+  /** Labels written by hand that `rollout` or `wave` would replace. */
+  protected labelMistakes(written: Readonly<Record<string, string>> = {}): string[] {
+    return Object.entries(this.memberLabels())
+      .filter(([key, value]) => (written[key] ?? value) !== value)
+      .map(([key]) => `the label ${key} contradicts ${key === WAVE_LABEL ? 'wave' : 'rollout'}: keep one`);
+  }
+
   protected memberLabels(): Record<string, string> {
     const labels: Record<string, string> = {};
     const wave = this.#wave ?? this.computedWave;

@@ -90,6 +90,14 @@ test.each<[Partial<ApplicationSetProps>, string]>([
     `"{{ .server }}" would stay text: write \${param('server')}`,
   ],
   [{ generators: [{ matrix: { generators: [{ clusters: {} }] } }] }, 'exactly two generators'],
+  [
+    { template: { ...template, source: { ...source, helm: { releaseName: 'a' }, kustomize: { namePrefix: 'a' } } } },
+    'this one has helm and kustomize: keep one',
+  ],
+  [
+    { template: { ...template, metadata: { ...template.metadata, labels: { 'wavegate.dev/wave': 'prod' } } } },
+    'the label wavegate.dev/wave contradicts wave: keep one',
+  ],
   [{ generators: [{ cluster: {} } as object] }, 'spec.generators.0 has no field "cluster"'],
   [
     {
