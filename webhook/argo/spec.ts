@@ -28,19 +28,27 @@ function isSorted(value: unknown): boolean {
 
 /** A spec, or a part of one, with sorted keys and without the empty fields that mean nothing to Argo CD. */
 export function canonical(value: unknown, verbatim = false, presence = PRESENCE): unknown {
-  if (verbatim && isSorted(value)) return value;
-  if (Array.isArray(value)) return value.map((item) => canonical(item, verbatim, presence));
-  if (!isObject(value)) return value;
+  if (typeof value !== 'object' || value === null || (verbatim && isSorted(value))) return value;
+  if (Array.isArray(value)) {
+    const items = value.map((item) => canonical(item, verbatim, presence));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
   const fields: [string, unknown][] = [];
-  for (const key of Object.keys(value).sort()) {
+  // What comes from the API server is mostly canonical already, and copying it would be the dearest part of a review.
+  let [unchanged, last] = [true, ''];
+  for (const key in value) {
+    const original = (value as Record<string, unknown>)[key];
     const field = canonical(
-      value[key],
+      original,
       verbatim || VERBATIM.has(key),
       key === 'sources' ? PRESENCE_IN_SOURCES : PRESENCE,
     );
-    if (verbatim || !isEmpty(field) || (presence.has(key) && field !== null)) fields.push([key, field]);
+    const kept = verbatim || !isEmpty(field) || (presence.has(key) && field !== null);
+    if (kept) fields.push([key, field]);
+    unchanged &&= kept && field === original && key >= last;
+    last = key;
   }
-  return Object.fromEntries(fields);
+  return unchanged ? value : Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export const canonicalText = (value: unknown): string => JSON.stringify(canonical(value)) ?? '';

@@ -13,7 +13,10 @@ import { applicationKey, readOwner, type Owner } from './lineage.js';
 import { annotateApplication } from './member-writes.js';
 
 const POLL_MS = 1000;
+const LONGEST_POLL_MS = 10_000;
 const FIRST_PATIENCE_MS = 10_000;
+/** A pass writes every held member, one at a time, at fifty a second at best. */
+const PATIENCE_PER_MEMBER_MS = 100;
 const LONGEST_PATIENCE_MS = 300_000;
 const SILENT =
   "has not answered: its controller must be free to remove its members' annotations; " +
@@ -61,8 +64,10 @@ async function withdraw({ client }: Asking, { namespace, name }: ObjectKey, valu
 type Echo = 'wiped' | 'unclear' | 'silent';
 
 /** Puts a throwaway annotation on one of the set's Applications, and says whether its controller wiped it in time. */
-async function ping(asking: Asking, set: Owner, target: ObjectKey, patience: number): Promise<Echo> {
+async function ping(asking: Asking, set: Owner, target: ObjectKey, attempt: number): Promise<Echo> {
   const { client, signal, now } = asking;
+  const patience =
+    Math.min(FIRST_PATIENCE_MS * 2 ** attempt, LONGEST_PATIENCE_MS) + set.members.length * PATIENCE_PER_MEMBER_MS;
   const [value, sentAt] = [randomUUID(), now()];
   const watched = set.members.length > 0;
   const ended = new AbortController();
@@ -94,10 +99,10 @@ async function ping(asking: Asking, set: Owner, target: ObjectKey, patience: num
       const polling = { ...asking, signal: AbortSignal.any([signal, ended.signal]) };
       outcomes.push(readUntil(polling, target, isWiped, sent).then(() => gone));
     }
-    for (;;) {
-      echo = await Promise.race([...outcomes, sleep(POLL_MS, echo, { signal })]);
+    for (let pause = POLL_MS; ; pause = Math.min(pause * 1.5, LONGEST_POLL_MS)) {
+      echo = await Promise.race([...outcomes, sleep(Math.min(pause, sentAt + patience - now()), echo, { signal })]);
       if (echo !== 'silent' || now() >= sentAt + patience) return echo;
-      const waiting = patience > FIRST_PATIENCE_MS ? SILENT : 'has not finished writing its members';
+      const waiting = attempt > 0 ? SILENT : 'has not finished writing its members';
       asking.waitFor(set.key, problemWith(await readOwner(client, set.key, signal)) ?? waiting);
     }
   } finally {
@@ -155,8 +160,7 @@ export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
     // A set that does not delete leaves behind members that it no longer visits.
     const target = targets.at(-1 - (attempt % targets.length));
     if (!target) return { tracks, cannotAnswer: true };
-    const patience = Math.min(FIRST_PATIENCE_MS * 2 ** attempt, LONGEST_PATIENCE_MS);
-    const echo = await ping(asking, owner, target, patience);
+    const echo = await ping(asking, owner, target, attempt);
     if (echo === 'wiped') wipes++;
     else if (echo !== 'unclear') [attempt, wipes] = [attempt + 1, 0];
     if (wipes < needed) continue;

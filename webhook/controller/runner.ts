@@ -13,6 +13,7 @@ import {
   type Summary,
 } from '../rollout/snapshot.js';
 import { excludes } from '../rollout/standing.js';
+import { urgencyOf } from '../rollout/urgency.js';
 import { Announcer, memberNotice } from './announcer.js';
 import { Inquiry } from './inquiry.js';
 import { send } from './member-writes.js';
@@ -23,6 +24,8 @@ import type { Surroundings, Term } from './surroundings.js';
 import { Transitions } from './transitions.js';
 
 const DETAILS_EVERY_MS = 1000;
+/** How long news that changes no decision waits for a pass. */
+const UNHURRIED_MS = 500;
 /** A pause that the watch has not shown must not be missed, so an older view of the WaveRollout is read again first. */
 const CONFIRM_AFTER_MS = 1000;
 const RETRY_MS = 1000;
@@ -84,18 +87,20 @@ export class Runner {
   }
 
   sawRollout(rollout: RolloutObject | undefined): void {
-    this.store.see(rollout);
-    this.wake();
+    if (this.store.see(rollout)) this.wake();
   }
 
   sawMember(member: Member, listed: boolean): void {
-    const tracked = this.fleet.upsert(member, this.around.now(), listed);
-    // The last member of a wave to become Ready is what everything else waits for.
-    if (!tracked.troubled && !member.hold && this.#awaited?.delete(tracked) && this.#awaited.size === 0)
-      this.#pacer.hurry();
+    const { fleet } = this;
+    const known = fleet.members.get(member.name);
+    const [before, newsAt] = [known && { ...known }, Math.max(fleet.changedAt, fleet.committedAt)];
+    const tracked = fleet.upsert(member, this.around.now(), listed);
     this.#inquiry?.saw(member);
+    const urgency = urgencyOf(before, tracked, this.#awaited, fleet.isMember);
+    if (urgency === 'none') return;
     this.#dirty = true;
-    this.wake();
+    if (urgency === 'ends-wait') this.#pacer.hurry();
+    this.#planSoon(urgency !== 'progress' || Math.max(fleet.changedAt, fleet.committedAt) > newsAt);
   }
 
   lostMember(name: string): void {
@@ -110,6 +115,10 @@ export class Runner {
   }
 
   readonly wake = (): void => this.#pacer.runAt(0);
+
+  #planSoon(urgent: boolean): void {
+    this.#pacer.runAt(urgent ? 0 : this.around.now() + UNHURRIED_MS);
+  }
 
   #pass(): void {
     const { now } = this.around;
@@ -210,7 +219,8 @@ export class Runner {
     const done = () => {
       this.#calling = false;
       if (this.#blocked) this.#pacer.hurry();
-      this.wake();
+      const { unsaved = 'details', annotationChanges } = this.store;
+      this.#planSoon(this.#blocked || unsaved !== 'details' || !!annotationChanges);
     };
     call().then(done, (err: unknown) => {
       if (this.around.term()) this.#log.warn({ err }, 'could not read or write the WaveRollout');
@@ -249,7 +259,8 @@ export class Runner {
         around.events.record(memberNotice(member, event));
         this.#log.info({ ...fields, reason: event.reason }, 'wrote to a member');
       }
-      this.wake();
+      // One pass for a whole batch of writes.
+      this.#planSoon(this.#writes === 0);
     });
   }
 

@@ -1,29 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
 import { COMMAND_PREFIX, PAUSED_ANNOTATION } from '../../api/names.js';
 import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
-import { canonical } from '../argo/spec.js';
+import { canonical, digestOf } from '../argo/spec.js';
 import { hasStatus, type KubeClient } from '../kube/client.js';
 import { WAVE_ROLLOUTS } from '../kube/resources.js';
 import { commandsOf } from '../rollout/steering.js';
 
-const text = (value: unknown) => JSON.stringify(canonical(value ?? {}, true));
+const digest = (value: unknown) => digestOf(JSON.stringify(canonical(value, true)));
 
-/** What a successor must know before anything is done on the strength of it. */
-function decisions({ change, previousGoodAt, rollback, batch, commands }: RolloutStatus = {}): string {
-  return text([change?.startedAt, previousGoodAt, rollback, batch, commands]);
+/** A status as digests, for the three degrees of how soon a change to it must be stored. */
+function digestsOf(status: RolloutStatus = {}) {
+  const { change, previousGoodAt, rollback, batch, commands, phase, wave, observedGeneration, waves = [] } = status;
+  return {
+    // What a successor must know before anything is done on the strength of it.
+    decisions: digest([change?.startedAt, previousGoodAt, rollback, batch, commands]),
+    // What is worth a write of its own at once.
+    milestones: digest([phase, wave, observedGeneration, waves.map(({ pending, checks }) => [pending, checks])]),
+    // Counts and messages change with every member, and can wait a moment.
+    details: digest(status),
+  };
 }
 
-/** What is worth a write of its own at once. Counts and messages change with every member, and can wait a moment. */
-function milestones(status: RolloutStatus = {}): string {
-  const { phase, wave, observedGeneration, waves = [] } = status;
-  return (
-    decisions(status) + text([phase, wave, observedGeneration, waves.map(({ pending, checks }) => [pending, checks])])
-  );
-}
+const DEGREES = ['decisions', 'milestones', 'details'] as const;
+
+/** What planning reads of a WaveRollout, besides its status. */
+const inputsOf = (object?: RolloutObject) => [object?.metadata.generation, object?.metadata.annotations];
 
 /** A WaveRollout as it is stored, and the status that planning has reached since. */
 export class StatusStore {
   #stored?: RolloutObject;
-  #planned?: RolloutStatus;
+  #storedDigests = digestsOf();
+  #planned?: { readonly status: RolloutStatus; readonly digests: ReturnType<typeof digestsOf> };
   /** The statuses that this replica last read or sent. Any other was written by someone else. */
   #known: string[] = [];
 
@@ -35,27 +42,28 @@ export class StatusStore {
 
   /** The object to plan from. */
   get current(): RolloutObject | undefined {
-    return this.#stored && { ...this.#stored, status: this.#planned ?? this.#stored.status };
+    return this.#stored && { ...this.#stored, status: this.#planned?.status ?? this.#stored.status };
   }
 
-  get unsaved(): 'decisions' | 'milestones' | 'details' | undefined {
-    const [planned, stored] = [this.#planned, this.#stored?.status];
-    if (!planned || text(planned) === text(stored)) return undefined;
-    if (decisions(planned) !== decisions(stored)) return 'decisions';
-    return milestones(planned) === milestones(stored) ? 'details' : 'milestones';
+  get unsaved(): (typeof DEGREES)[number] | undefined {
+    const planned = this.#planned?.digests;
+    return planned && DEGREES.find((degree) => planned[degree] !== this.#storedDigests[degree]);
   }
 
-  /** Takes in a version from the watch or from a call, whichever is the newer. */
-  see(object: RolloutObject | undefined): void {
-    const same = object && object.metadata.uid === this.#stored?.metadata.uid;
-    if (same && BigInt(object.metadata.resourceVersion) <= BigInt(this.#stored?.metadata.resourceVersion ?? 0)) return;
-    if (!same || !this.#known.includes(text(object.status)))
-      [this.#planned, this.#known] = [undefined, [text(object?.status)]];
-    this.#stored = object;
+  /** Takes in a version from the watch or from a call, whichever is the newer. Says whether it has news for planning. */
+  see(object: RolloutObject | undefined): boolean {
+    const before = this.#stored;
+    const same = object && object.metadata.uid === before?.metadata.uid;
+    if (same && BigInt(object.metadata.resourceVersion) <= BigInt(before.metadata.resourceVersion)) return false;
+    [this.#stored, this.#storedDigests] = [object, digestsOf(object?.status)];
+    if (same && this.#known.includes(this.#storedDigests.details))
+      return !isDeepStrictEqual(inputsOf(before), inputsOf(object));
+    [this.#planned, this.#known] = [undefined, [this.#storedDigests.details]];
+    return true;
   }
 
   plan(status: RolloutStatus | undefined): void {
-    this.#planned = status;
+    this.#planned = status && { status, digests: digestsOf(status) };
   }
 
   async reload(signal: AbortSignal): Promise<void> {
@@ -64,9 +72,9 @@ export class StatusStore {
 
   /** Stores the planned status, and returns it with the one that it replaced. After a conflict, returns nothing. */
   async save(signal: AbortSignal): Promise<[RolloutStatus, RolloutStatus] | undefined> {
-    const [stored, status] = [this.#stored, this.#planned];
-    if (!stored || !status) return undefined;
-    this.#known = [text(stored.status), ...this.#known.slice(-2), text(status)];
+    if (!this.#stored || !this.#planned) return undefined;
+    const [stored, { status, digests }] = [this.#stored, this.#planned];
+    this.#known = [this.#storedDigests.details, ...this.#known.slice(-2), digests.details];
     try {
       this.see(await this.client.replace(WAVE_ROLLOUTS, { ...stored, status }, { subresource: 'status', signal }));
       return [stored.status ?? {}, status];

@@ -5,6 +5,8 @@ import type { Reason } from './reasons.js';
 
 /** How many revisions are remembered for a member or a track. */
 const REMEMBERED = 16;
+/** Changes that are closer together than this belong to one run. */
+export const BURST_GAP_MS = 1000;
 
 /** What has been learnt of a member by watching it. None of it survives a restart, and no promise needs it to. */
 export interface Watched {
@@ -102,7 +104,9 @@ export class Fleet {
   readonly heads = new Map<string, Head>();
   /** When a writer last changed what it wants, or a member came, went or moved. */
   changedAt = 0;
-  /** The same, for writers that cannot be asked whether they have finished. */
+  /** When the run of such changes began that the last one belongs to. */
+  burstAt = 0;
+  /** As `changedAt`, for writers that cannot be asked whether they have finished. */
   directAt = 0;
   /** For each ApplicationSet, the member whose change was seen last, if the set itself wrote that. */
   readonly writtenLast = new Map<string, string>();
@@ -141,7 +145,8 @@ export class Fleet {
   remove(name: string, now: number): void {
     this.writtenLast.delete(this.members.get(name)?.member.set ?? '');
     this.members.delete(name);
-    this.changedAt = this.heardAt = now;
+    this.heardAt = now;
+    this.#changed(now);
   }
 
   /** Call before sending a write that is guarded by the member's resource version. */
@@ -186,6 +191,11 @@ export class Fleet {
     if (unaffected || hasSyncedSince(member, tracked.releasedAt)) tracked.releasedAt = undefined;
   }
 
+  #changed(now: number): void {
+    if (now - this.changedAt > BURST_GAP_MS) this.burstAt = now;
+    this.changedAt = now;
+  }
+
   #noteChange(member: Member, before: Member | undefined, now: number, listed: boolean): void {
     const placement = (each: Member) => JSON.stringify([each.labels, each.deleting]);
     const changed = before
@@ -194,7 +204,7 @@ export class Fleet {
         placement(before) !== placement(member)
       : !listed || member.hold?.active || !member.lastSync;
     if (!changed) return;
-    this.changedAt = now;
+    this.#changed(now);
     const bySet = before ? member.hold?.active && !member.hold.direct && before.intent !== member.intent : !listed;
     if (member.set && bySet) this.writtenLast.set(member.set, member.name);
     else if (member.set) this.writtenLast.delete(member.set);

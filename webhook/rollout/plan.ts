@@ -168,7 +168,10 @@ export function plan(snapshot: Snapshot, now: number): Plan {
   recheck(draft);
   report(draft, blocker ?? leftOver(draft));
 
-  const awaited = new Set(blocker?.wave?.members.filter(isAwaited).map(({ tracked }) => tracked));
+  const awaited = {
+    members: new Set(blocker?.wave?.members.filter(isAwaited).map(({ tracked }) => tracked)),
+    rationed: blocker?.wave?.policy.maxUpdate !== undefined,
+  };
   const holds = () =>
     [...draft.filter(isHolding), ...draft.unplaced.filter(isHolding)].map(({ tracked, held, wait, trouble }) => ({
       tracked,

@@ -1,6 +1,7 @@
 import { formatDuration, parseDuration } from '../../api/duration.js';
 import { mayMoveTogether } from '../argo/tracks.js';
 import type { Draft, Standing } from './draft.js';
+import { BURST_GAP_MS } from './fleet.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import type { Answers, Round } from './snapshot.js';
 
@@ -78,7 +79,10 @@ export function beginTurn(draft: Draft, turn: string): void {
 }
 
 export function roundToAsk(draft: Draft): Round | undefined {
-  return draft.reached(draft.fleet.changedAt + ASK_AFTER_MS) ? draft.memory.round : undefined;
+  const { changedAt, burstAt } = draft.fleet;
+  // An owner that has been writing for long is slow or has much to write, and makes longer pauses.
+  const pause = Math.min(ASK_AFTER_MS + (changedAt - burstAt) / 5, BURST_GAP_MS);
+  return draft.reached(changedAt + pause) ? draft.memory.round : undefined;
 }
 
 /** Makes sure that the cache has shown a write that Wavegate sent after a time, by refreshing a member if need be. */

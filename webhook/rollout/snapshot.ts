@@ -73,6 +73,7 @@ export interface Snapshot {
       | 'heads'
       | 'isMember'
       | 'changedAt'
+      | 'burstAt'
       | 'directAt'
       | 'committedAt'
       | 'caughtUpAt'
@@ -109,6 +110,13 @@ export interface Action {
   readonly event?: Reason;
 }
 
+/** The members that the present wave waits for. */
+export interface Awaited {
+  readonly members: Set<Tracked>;
+  /** Under `maxUpdate`, each one that becomes Ready makes room for another. */
+  readonly rationed: boolean;
+}
+
 export interface Plan {
   readonly status: RolloutStatus;
   readonly memory: Memory;
@@ -120,8 +128,7 @@ export interface Plan {
   readonly demand?: { readonly rollouts: readonly string[]; readonly at: number };
   /** Why each member with a held change is held. */
   readonly holds: () => readonly { readonly tracked: Tracked; readonly held: Reason; readonly why: Reason }[];
-  /** The members that the present wave waits for. */
-  readonly awaited: Set<Tracked>;
+  readonly awaited: Awaited;
   /** Plan again by then, even if nothing changes. */
   readonly wakeAt: number;
 }
