@@ -3,7 +3,7 @@ import type { RolloutObject } from '../api/rollout-status.js';
 import type { Application } from '../webhook/argo/application.js';
 import { digestOf } from '../webhook/argo/spec.js';
 import { project } from '../webhook/rollout/member.js';
-import { waveOf } from '../webhook/rollout/waves.js';
+import { waveOf } from '../webhook/rollout/wave-of.js';
 import { changeId } from './approval.js';
 import { heldChange, type CommitChange } from './held-change.js';
 import { byPlace, placeOf } from './order.js';

@@ -4,7 +4,7 @@ import type { Member } from '../webhook/rollout/member.js';
 import { heldOn, troubleOf, type IsMember } from '../webhook/rollout/ready.js';
 import { because, noRollout, REASONS, type Reason } from '../webhook/rollout/reasons.js';
 import { corruptRecord, excludes, exclusionReason } from '../webhook/rollout/standing.js';
-import { waveOf } from '../webhook/rollout/waves.js';
+import { waveOf } from '../webhook/rollout/wave-of.js';
 import { isObserved } from './rollouts.js';
 import type { Sighting } from './sighting.js';
 

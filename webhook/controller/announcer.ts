@@ -6,6 +6,8 @@ import type { EventRecorder } from './events.js';
 
 /** A hold that ends sooner is not worth an Event of its own. */
 const DELAY_MS = 1000;
+/** Each round of Events reads every hold, so with many of them there are fewer rounds. */
+const DELAY_PER_HOLD_MS = 1;
 const WARNINGS = new Set(['CorruptRecord', 'NoWave', 'NoRollout', 'Refused']);
 
 export function memberNotice(
@@ -29,7 +31,7 @@ export class Announcer {
     if (!holds) this.#announced.clear();
     else if (!this.#scheduled) {
       this.#scheduled = true;
-      setTimeout(() => this.#announce(), DELAY_MS).unref();
+      setTimeout(() => this.#announce(), DELAY_MS + this.#announced.size * DELAY_PER_HOLD_MS).unref();
     }
   }
 

@@ -7,7 +7,7 @@ import { keyText, ownerMarks, ownerOf, type OwnerMarks } from '../argo/owners.js
 import type { KubeClient } from '../kube/client.js';
 import { APPLICATION_SETS, APPLICATIONS, WAVE_ROLLOUTS, type KubeObject } from '../kube/resources.js';
 import { excludes } from '../rollout/standing.js';
-import { waveOf } from '../rollout/waves.js';
+import { waveOf } from '../rollout/wave-of.js';
 import { trackingLabelReader } from './argo-settings.js';
 import { now } from './clock.js';
 

@@ -31,6 +31,8 @@ const CONFIRM_AFTER_MS = 1000;
 const RETRY_MS = 1000;
 const STRAY_RECHECK_MS = 5000;
 const MINUTE_MS = 60_000;
+/** With fewer members than this, a rollout at rest saves more memory by starting each pass afresh than it loses time. */
+const ROSTER_KEPT_FROM = 200;
 
 /** Runs one rollout: plans it whenever something changes, and carries the plan out. */
 export class Runner {
@@ -92,12 +94,11 @@ export class Runner {
 
   sawMember(member: Member, listed: boolean): void {
     const { fleet } = this;
-    const known = fleet.members.get(member.name);
-    const [before, newsAt] = [known && { ...known }, Math.max(fleet.changedAt, fleet.committedAt)];
+    const [{ version }, newsAt] = [fleet.journal, Math.max(fleet.changedAt, fleet.committedAt)];
     const tracked = fleet.upsert(member, this.around.now(), listed);
     this.#inquiry?.saw(member);
-    const urgency = urgencyOf(before, tracked, this.#awaited, fleet.isMember);
-    if (urgency === 'none') return;
+    if (fleet.journal.version === version) return;
+    const urgency = urgencyOf(tracked, this.#awaited, fleet.isMember);
     this.#dirty = true;
     if (urgency === 'ends-wait') this.#pacer.hurry();
     this.#planSoon(urgency !== 'progress' || Math.max(fleet.changedAt, fleet.committedAt) > newsAt);
@@ -166,6 +167,7 @@ export class Runner {
     const { status, actions, demand } = result;
     if (rollout.status?.change && !status.change) fleet.pruneHeads();
     this.#memory = result.memory;
+    if (!status.change && fleet.members.size < ROSTER_KEPT_FROM) this.#memory.roster = undefined;
     this.store.plan(status);
     this.#awaited = result.awaited;
     this.#announcer.update(status.phase === 'Complete' && !status.change ? undefined : result.holds);

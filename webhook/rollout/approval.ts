@@ -1,6 +1,7 @@
 import type { PendingChange } from '../../api/rollout-status.js';
 import { timeOf } from '../argo/syncs.js';
-import type { Draft, Standing, Wave } from './draft.js';
+import type { Draft, Wave } from './draft.js';
+import { isHeld, type Standing } from './lineup.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
 import { because, REASONS, type Reason } from './reasons.js';
 
@@ -28,6 +29,16 @@ export function grantFor({ status }: Draft, wave: Wave, standing: Standing): Gra
   );
 }
 
+/** Enough of the held members to name every track that any of them follows. */
+function heldOnEachTrack(members: readonly Standing[]): Standing[] {
+  const seen = new Set<string>();
+  return members.filter(({ held, member }) => {
+    const before = seen.size;
+    if (held) for (const { id } of member.tracks) seen.add(id);
+    return seen.size > before;
+  });
+}
+
 /** Lets grants lapse when a newer change arrives, and publishes what an approval given now would cover. */
 export function reviewGrants(draft: Draft): void {
   const { status } = draft;
@@ -35,11 +46,12 @@ export function reviewGrants(draft: Draft): void {
   if (full && (full.digest !== draft.digest || draft.some((each) => each.held && !covers(full, each))))
     status.fullPromotion = undefined;
   for (const wave of draft.waves) {
-    const { state, policy, members } = wave;
+    const { state, policy, lineup } = wave;
     const digest = dueDigest(draft, wave);
     if (!policy.approval || state.approval?.digest !== digest) state.approval = undefined;
-    const due = policy.approval ? members.filter(({ held }) => held) : [];
-    const revisions = () => (status.batch?.sealed ? status.batch.revisions : pinsFor(draft, due));
+    const due = policy.approval ? lineup.where(isHeld) : [];
+    const revisions = () =>
+      status.batch?.sealed ? status.batch.revisions : pinsFor(draft, lineup.derive(heldOnEachTrack));
     const lacking = due.some((each) => !grantFor(draft, wave, each) && each.excused?.reason !== 'Joining');
     state.pending = lacking ? { digest, revisions: revisions() } : undefined;
   }

@@ -1,4 +1,5 @@
 import { iso, type Draft } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { pinsFor } from './pins.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { beginTurn, catchUp, unsettled } from './settle.js';
@@ -8,12 +9,20 @@ import { beginTurn, catchUp, unsettled } from './settle.js';
 
 const PINNING = because('Settling', 'pinning the change, so that it finishes before a newer one starts');
 
+const hasRevertedPin: Test = ({ member }) => member.hold?.pinned?.reverted;
+const isMissingQueued: Test = ({ queued, trouble }) => queued && trouble === REASONS.Missing;
+const isOwedBatch: Test = ({ held, trouble, excused }) =>
+  !excused && (held ?? (trouble === REASONS.Releasing || trouble === REASONS.Comparing));
+const isDue: Test = ({ held, excused }) => held && excused?.reason !== 'Joining';
+const syncedAfter = (members: readonly Standing[], time: number) =>
+  members.some(({ member, excused }) => !excused && (member.lastSync?.wholeAt ?? 0) > time);
+
 /** Ends the batch early if it has halted or its writers have taken some of it back. Call before members are assessed. */
 export function reviewBatch(draft: Draft): void {
   const { status, spec } = draft;
   const { batch } = status;
   if (!batch) return;
-  const reverted = draft.some(({ member: { hold } }) => hold?.pinned?.batch === batch.at && hold.pinned.reverted);
+  const reverted = draft.filter(hasRevertedPin).some(({ member }) => member.hold?.pinned?.batch === batch.at);
   const changed = !batch.sealed && batch.digest !== draft.digest;
   if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || status.rollback || reverted || changed)
     status.batch = undefined;
@@ -21,13 +30,11 @@ export function reviewBatch(draft: Draft): void {
 
 function isSpent(draft: Draft): boolean {
   // Older Argo CD calls a member Missing if a queued commit adds a resource, which hides how the batch fares there.
-  if (draft.some(({ queued, trouble }) => queued && trouble === REASONS.Missing)) return true;
+  if (draft.some(isMissingQueued)) return true;
   // The last wave's soak and checks are part of the batch. An earlier wave's protect nothing once nothing is due.
   const last = draft.waves.at(-1);
-  if (last?.members.some(({ member, excused }) => !excused && (member.lastSync?.wholeAt ?? 0) > last.goodAt))
-    return false;
-  const midway = [REASONS.Releasing, REASONS.Comparing];
-  return !draft.some(({ held, trouble, excused }) => !excused && (held ?? (trouble && midway.includes(trouble))));
+  if (last?.lineup.derive(syncedAfter, last.goodAt)) return false;
+  return !draft.some(isOwedBatch);
 }
 
 /** Why nothing may be released until a batch has been formed. */
@@ -39,12 +46,11 @@ export function formBatch(draft: Draft): Reason | undefined {
     draft.planAgain();
     return PINNING;
   }
-  const due = draft.filter(({ held, excused }) => held && excused?.reason !== 'Joining');
-  if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || due.every(({ excused }) => excused))
-    return (status.batch = undefined);
+  const due = spec.onNewChange === 'Finish' && status.phase !== 'Halted' ? draft.filter(isDue) : [];
+  if (due.every(({ excused }) => excused)) return (status.batch = undefined);
   if (!status.batch) {
     beginTurn(draft, 'the next batch');
-    const waiting = [unsettled(draft), ...draft.waves.map((wave) => catchUp(draft, wave.members))].find(Boolean);
+    const waiting = [unsettled(draft), ...draft.waves.map((wave) => catchUp(draft, wave))].find(Boolean);
     // A member created in the same second as the batch could not be told from one that is in it.
     const newest = due.reduce((latest, { member }) => Math.max(latest, member.createdAt), 0);
     if (waiting ?? !draft.reached(Math.min(newest, draft.now - 1) + 1000)) return waiting ?? PINNING;

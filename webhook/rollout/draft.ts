@@ -1,29 +1,9 @@
 import type { WavePolicy } from '../../api/rollout-spec.js';
 import type { RolloutStatus, WaveStatus } from '../../api/rollout-status.js';
 import type { Tracked } from './fleet.js';
-import type { Member } from './member.js';
+import type { Assessment, Lineup, Standing, Test } from './lineup.js';
 import type { Reason } from './reasons.js';
 import type { Action, Memory, Plan, Snapshot } from './snapshot.js';
-
-/** Where a member stands in this pass. */
-export interface Standing {
-  readonly name: string;
-  readonly tracked: Tracked;
-  readonly member: Member;
-  /** The change that is due to it, if any. */
-  held?: Reason;
-  /** What keeps that change from being released. */
-  wait?: Reason;
-  /** A change that it holds, but that is not due: it is newer than the batch, or was discarded. */
-  queued?: Reason;
-  /** What keeps it from being Ready on what it has been given. */
-  trouble?: Reason;
-  failed: boolean;
-  /** It takes one of the wave's `maxUpdate` places. */
-  updating: boolean;
-  /** Why nothing waits for it. */
-  excused?: Reason;
-}
 
 export interface Wave {
   readonly name: string;
@@ -31,12 +11,17 @@ export interface Wave {
   readonly policy: WavePolicy;
   /** Its entry in the status that is being drafted. */
   readonly state: WaveStatus;
-  readonly members: Standing[];
+  readonly lineup: Lineup;
+  readonly members: readonly Standing[];
   /** Stands for the specs that its members' writers want. */
   readonly digest: string;
   /** Its `goodAt` as the pass began. */
   goodAt: number;
+  /** What its held members wait for, if it is not its turn. */
+  wait?: Reason;
 }
+
+export const waitOf = (wave: Wave, { held, wait }: Standing): Reason | undefined => wait ?? (held && wave.wait);
 
 export const iso = (time: number): string => new Date(time).toISOString();
 
@@ -45,7 +30,7 @@ export class Draft {
   readonly status: RolloutStatus;
   readonly memory: Memory;
   waves: Wave[] = [];
-  unplaced: Standing[] = [];
+  unplaced: Assessment[] = [];
   /** Stands for the specs that all the members' writers want. */
   digest = '';
   readonly actions: Action[] = [];
@@ -85,7 +70,7 @@ export class Draft {
   }
 
   /** Asks for one write to a member, unless one is under way or no more may start. */
-  act({ tracked }: Standing, request: Action['request'], event?: Reason): boolean {
+  act({ tracked }: Pick<Standing, 'tracked'>, request: Action['request'], event?: Reason): boolean {
     const free = !tracked.writing && !this.#written.has(tracked) && this.reached(tracked.refused?.until ?? 0);
     if (!free || !this.hasBudget) return false;
     this.#written.add(tracked);
@@ -103,14 +88,12 @@ export class Draft {
     return !!this.status.skipped?.waits.includes(wait);
   }
 
-  some(test: (standing: Standing) => unknown): boolean {
-    return this.waves.some((wave) => wave.members.some(test));
+  some(test: Test): boolean {
+    return this.waves.some(({ lineup }) => lineup.where(test).length > 0);
   }
 
-  filter(test: (standing: Standing) => unknown, waves: readonly Wave[] = this.waves): Standing[] {
-    const found: Standing[] = [];
-    for (const wave of waves) for (const standing of wave.members) if (test(standing)) found.push(standing);
-    return found;
+  filter(test: Test, waves: readonly Wave[] = this.waves): Standing[] {
+    return ([] as Standing[]).concat(...waves.map(({ lineup }) => lineup.where(test)));
   }
 
   find(name: string): Standing | undefined {

@@ -1,8 +1,11 @@
-import type { Standing, Wave } from './draft.js';
+import type { Wave } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { because, type Reason } from './reasons.js';
 import { share } from './waves.js';
 
-export const failuresOf = (wave: Wave): Standing[] => wave.members.filter(({ failed, excused }) => failed && !excused);
+const countsAsFailed: Test = ({ failed, excused }) => failed && !excused;
+
+export const failuresOf = (wave: Wave): readonly Standing[] => wave.lineup.where(countsAsFailed);
 
 /** More of the wave's members have failed than it tolerates. */
 export function tooManyFailures(wave: Wave): Reason | undefined {

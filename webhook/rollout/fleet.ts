@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { sameRevisions } from '../argo/spec.js';
+import { Journal } from './journal.js';
 import type { Member } from './member.js';
-import { troubleOf } from './ready.js';
+import { troubleOf, VERIFY_AFTER_MS } from './ready.js';
 import type { Reason } from './reasons.js';
 
 /** How many revisions are remembered for a member or a track. */
@@ -98,9 +100,19 @@ function provenRevisions(member: Member): (readonly string[])[] {
   ];
 }
 
+const samePlace = (a: Member, b: Member) => a.deleting === b.deleting && isDeepStrictEqual(a.labels, b.labels);
+
+/** What planning can tell of a member. Argo CD polls each one every few minutes, which mostly changes none of it. */
+function essenceOf({ member, ...watched }: Tracked) {
+  const tellsUntil = member.lastSync ? (member.lastSync.finishedAt ?? Infinity) + VERIFY_AFTER_MS : 0;
+  return [watched, { ...member, resourceVersion: '', reconciledAt: Math.min(member.reconciledAt, tellsUntil) }];
+}
+
 /** The members of one rollout, and what watching them has shown. The work for one event does not grow with their number. */
 export class Fleet {
   readonly members = new Map<string, Tracked>();
+  /** The members that have changed in a way that planning could tell. */
+  readonly journal = new Journal<Tracked>();
   readonly heads = new Map<string, Head>();
   /** When a writer last changed what it wants, or a member came, went or moved. */
   changedAt = 0;
@@ -122,8 +134,8 @@ export class Fleet {
 
   /** `listed` means that the member was found at start-up, so nothing is known of when it last changed. */
   upsert(member: Member, now: number, listed = false): Tracked {
-    const tracked = this.members.get(member.name) ?? unwatched(member);
-    const before = this.members.has(member.name) ? tracked.member : undefined;
+    const known = this.members.get(member.name);
+    const [tracked, before, was] = [known ?? unwatched(member), known?.member, known && essenceOf(known)];
     this.members.set(member.name, tracked);
     tracked.member = member;
     this.heardAt = now;
@@ -139,12 +151,15 @@ export class Fleet {
     tracked.unheeded = unheeded ? (tracked.unheeded ?? { since: now, nudges: 0 }) : undefined;
     const trouble = troubleOf(member, this.isMember);
     tracked.troubled = trouble && { since: now, atFirstSight: !before, ...tracked.troubled, why: trouble };
+    if (!before || !samePlace(before, member)) this.journal.noteUpheaval();
+    else if (!isDeepStrictEqual(was, essenceOf(tracked))) this.journal.note(tracked);
     return tracked;
   }
 
   remove(name: string, now: number): void {
     this.writtenLast.delete(this.members.get(name)?.member.set ?? '');
     this.members.delete(name);
+    this.journal.noteUpheaval();
     this.heardAt = now;
     this.#changed(now);
   }
@@ -156,6 +171,7 @@ export class Fleet {
     tracked.refused = undefined;
     if (action === 'nudge') tracked.unheeded = { since: now, nudges: (tracked.unheeded?.nudges ?? 0) + 1 };
     tracked.writing = { at: now, kind };
+    this.journal.note(tracked);
   }
 
   /** After a conflict the cache is behind, so the member stays out of bounds until the watch shows why. */
@@ -164,6 +180,7 @@ export class Fleet {
     tracked.writing.accepted = outcome === 'stored';
     if (outcome === 'unchanged') tracked.writing.seen = true;
     this.#finishWrite(tracked, now);
+    this.journal.note(tracked);
   }
 
   /** Forgets the tracks that no member follows any more. */
@@ -197,11 +214,8 @@ export class Fleet {
   }
 
   #noteChange(member: Member, before: Member | undefined, now: number, listed: boolean): void {
-    const placement = (each: Member) => JSON.stringify([each.labels, each.deleting]);
     const changed = before
-      ? before.intent !== member.intent ||
-        (!before.hold?.active && member.hold?.active) ||
-        placement(before) !== placement(member)
+      ? before.intent !== member.intent || (!before.hold?.active && member.hold?.active) || !samePlace(before, member)
       : !listed || member.hold?.active || !member.lastSync;
     if (!changed) return;
     this.#changed(now);

@@ -1,6 +1,7 @@
 import { timeOf } from '../argo/syncs.js';
 import { unmetDependency } from './dependencies.js';
-import { iso, type Draft, type Standing, type Wave } from './draft.js';
+import { iso, type Draft, type Wave } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { rendersAll } from './fleet.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import { deliver } from './release.js';
@@ -14,10 +15,16 @@ const JOINING = because('Joining', 'it is new to a wave that already runs its re
 
 const signature = ({ member }: Standing) => `${member.tracks.map(({ id }) => id).join()} ${member.paths}`;
 
-function newcomersOf({ members, state }: Wave): Standing[] {
-  const known = state.newestMemberAt ? timeOf(state.newestMemberAt) : Infinity;
-  return members.filter(({ member }) => member.deployments <= 1 && !member.hold && member.createdAt > known);
-}
+const createdAfter = (members: readonly Standing[], time: number) =>
+  members.filter(({ member }) => member.deployments <= 1 && !member.hold && member.createdAt > time);
+
+const newcomersOf = ({ lineup, state }: Wave) =>
+  lineup.derive(createdAfter, state.newestMemberAt ? timeOf(state.newestMemberAt) : Infinity);
+
+const isJoining: Test = (standing) => standing.excused === JOINING && !isReady(standing);
+
+const newestOf = (members: readonly Standing[]) =>
+  members.reduce((newest, { member }) => Math.max(newest, member.createdAt), 0);
 
 export function findJoiners(draft: Draft): void {
   const groups = draft.waves
@@ -43,32 +50,32 @@ export function findJoiners(draft: Draft): void {
       revisions.length === 0 ||
       rendersAll(peer.tracked, revisions) ||
       (peer.member.sync === 'Synced' && revisions.join() === peer.member.revisions.join());
-    if (proven && standing.held !== REASONS.CommitHeld) standing.excused ??= JOINING;
-    else catchUp(draft, [peer]);
+    if (proven && standing.held !== REASONS.CommitHeld) standing.amend({ excused: standing.excused ?? JOINING });
+    else catchUp(draft, peer);
   }
 }
 
 export function releaseJoiners(draft: Draft): void {
-  for (const standing of draft.filter(({ excused, held, wait }) => excused === JOINING && held && !wait)) {
-    standing.wait =
+  for (const standing of draft.filter(isJoining).filter(({ held, wait }) => held && !wait)) {
+    const wait =
       (draft.snapshot.inClosedWindow(standing.member) ? REASONS.SyncWindow : undefined) ??
       unmetDependency(draft) ??
       unsettled(draft) ??
       unapplied(draft, [standing]) ??
       lagging(draft, draft.snapshot.trustedSince) ??
       REASONS.Releasing;
+    standing.amend({ wait });
     const why = because('Released', 'Its wave already runs these revisions');
-    if (standing.wait === REASONS.Releasing) deliver(draft, standing, standing.member.revisions, true, why);
+    if (wait === REASONS.Releasing) deliver(draft, standing, standing.member.revisions, true, why);
   }
 }
 
 export function stillJoining(draft: Draft): Reason | undefined {
-  const joiners = draft.filter((each) => each.excused === JOINING && !isReady(each) && !each.failed);
+  const joiners = draft.filter(isJoining).filter(({ failed }) => !failed);
   return joiners.length ? because('Joining', `waiting for the new member ${naming(joiners)}`) : undefined;
 }
 
 /** Once a wave is wholly Ready at rest, none of its members is new. */
-export function noteMembers({ members, state }: Wave): void {
-  if (members.length === 0 || members.some((each) => each.excused === JOINING && !isReady(each))) return;
-  state.newestMemberAt = iso(members.reduce((newest, { member }) => Math.max(newest, member.createdAt), 0));
+export function noteMembers({ lineup, members, state }: Wave): void {
+  if (members.length > 0 && lineup.where(isJoining).length === 0) state.newestMemberAt = iso(lineup.derive(newestOf));
 }

@@ -1,4 +1,5 @@
-import type { Draft, Standing } from './draft.js';
+import type { Draft } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { VERIFY_AFTER_MS } from './ready.js';
 
 /** While Argo CD writes to other members, this one is more likely in its queue than forgotten. */
@@ -6,13 +7,15 @@ const QUIET_MS = 750;
 const BUSY_PATIENCE_MS = 60_000;
 const MAX_NUDGES = 5;
 
+const isUnheeded: Test = ({ tracked }) => tracked.unheeded;
+
 /**
  * Reminds Argo CD of a write that it has not acted on. It puts the answer to each of its own patches into its cache,
  * even over a newer version from its watch, so a write that closely follows one of those is lost on it until its next poll.
  */
 export function nudge(draft: Draft): void {
   if (!draft.memory.round) return;
-  for (const standing of draft.filter(({ tracked }) => tracked.unheeded)) {
+  for (const standing of draft.filter(isUnheeded)) {
     const { since = 0, nudges = 0 } = standing.tracked.unheeded ?? {};
     if (nudges >= MAX_NUDGES) continue;
     const quietFrom = Math.max(since, Math.min(draft.fleet.activeAt, since + BUSY_PATIENCE_MS * 3 ** nudges));

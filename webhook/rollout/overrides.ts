@@ -1,5 +1,6 @@
 import { timeOf } from '../argo/syncs.js';
 import type { Draft } from './draft.js';
+import type { Test } from './lineup.js';
 import { verify } from './nudging.js';
 import { hasMoved } from './pins.js';
 import { isAhead, isVerified } from './ready.js';
@@ -39,9 +40,9 @@ export function promoteApps(draft: Draft): void {
     if (!standing) return false;
     const { member, tracked } = standing;
     if (standing.held ?? standing.queued) {
-      standing.wait = REASONS.Releasing;
+      standing.amend({ wait: REASONS.Releasing });
       const held = member.hold?.active ? REASONS.SpecHeld : REASONS.CommitHeld;
-      deliver(draft, { ...standing, held }, member.revisions, true, PROMOTED);
+      deliver(draft, { member, tracked, held }, member.revisions, true, PROMOTED);
       return true;
     }
     const syncing = member.running && member.lastSync?.ofLiveSpec;
@@ -73,9 +74,12 @@ export function discard(draft: Draft): Reason | undefined {
   return undefined;
 }
 
+const mayNeedTending: Test = ({ member, trouble }) =>
+  member.sync === 'OutOfSync' && (trouble ?? member.running ?? !isVerified(member));
+
 /** Does for members what Argo CD would if the webhook could tell their case from a new commit. */
 export function tend(draft: Draft): void {
-  for (const standing of draft.filter(({ member }) => member.sync === 'OutOfSync')) {
+  for (const standing of draft.filter(mayNeedTending)) {
     const { member, tracked } = standing;
     const { running } = member;
     const closed = () => draft.snapshot.inClosedWindow(member);

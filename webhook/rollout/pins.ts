@@ -1,6 +1,7 @@
 import { MAX_PINS, type Pins } from '../../api/rollout-status.js';
 import { sameRevisions } from '../argo/spec.js';
-import type { Draft, Standing } from './draft.js';
+import type { Draft } from './draft.js';
+import type { Standing } from './lineup.js';
 import { rendersAll, type Head, type Tracked } from './fleet.js';
 import type { Member } from './member.js';
 

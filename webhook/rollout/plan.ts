@@ -2,7 +2,8 @@ import { STATUS_FORMAT } from '../../api/rollout-status.js';
 import { reviewGrants } from './approval.js';
 import { formBatch, reviewBatch } from './batch.js';
 import { brokenDependency } from './dependencies.js';
-import { Draft, iso, type Standing, type Wave } from './draft.js';
+import { Draft, iso, waitOf, type Wave } from './draft.js';
+import { isHeld, type Standing, type Test } from './lineup.js';
 import { failedCheck, isFailure, tooManyFailures } from './failures.js';
 import { findJoiners, noteMembers, releaseJoiners, stillJoining } from './joining.js';
 import { nudge } from './nudging.js';
@@ -48,7 +49,7 @@ function empty(draft: Draft, wave: Wave): Reason | undefined {
 const isAwaited = ({ excused, held, trouble, failed }: Standing) => !excused && (held ?? (trouble && !failed));
 
 function unready(wave: Wave): Reason | undefined {
-  const awaited = wave.members.filter(isAwaited);
+  const awaited = wave.lineup.where(isAwaited);
   const { wait } =
     awaited.find((each) => each.held && each.wait?.reason !== 'MaxUpdate' && each.wait?.reason !== 'Releasing') ?? {};
   if (wait) return wait.reason === 'SyncWindow' || wait.reason === 'Refused' ? named(awaited, wait) : wait;
@@ -65,10 +66,11 @@ function named(members: Wave['members'], { reason, message }: Reason): Reason {
   return because(reason, `${naming(members.filter(({ wait }) => wait?.reason === reason))}: ${message}`);
 }
 
+const isBeingFixed: Test = ({ failed: down, held, wait }) => down && held && !isFailure(wait);
+
 /** A failure for which a fix is on its way in does not halt. */
 function failed(wave: Wave): Reason | undefined {
-  const fixing = wave.members.find(({ failed: down, held, wait }) => down && held && !isFailure(wait));
-  return fixing ? undefined : tooManyFailures(wave);
+  return wave.lineup.where(isBeingFixed).length > 0 ? undefined : tooManyFailures(wave);
 }
 
 /** Why the waves after this one cannot go yet. */
@@ -76,7 +78,7 @@ function unpassed(draft: Draft, wave: Wave): Reason | undefined {
   if (wave.members.length === 0) return empty(draft, wave);
   // A wave that has failed is waiting for a fix, and any commit may be it.
   if (tooManyFailures(wave) ?? failedCheck(wave)) watchCommits(draft);
-  const behind = catchUp(draft, wave.members);
+  const behind = catchUp(draft, wave);
   const waiting = failed(wave) ?? unready(wave);
   if (waiting ?? !draft.status.change) return waiting;
   const proving = unproven(draft, wave);
@@ -86,8 +88,8 @@ function unpassed(draft: Draft, wave: Wave): Reason | undefined {
 /** Gives each wave its turn, up to the first that has not passed. */
 function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
   for (const wave of draft.waves) {
-    if (!stop) releaseWave(draft, wave);
-    for (const standing of wave.members) if (standing.held) standing.wait ??= stop;
+    if (stop) for (const standing of wave.lineup.where(isHeld)) standing.amend({ wait: standing.wait ?? stop });
+    else releaseWave(draft, wave);
     const waiting = unpassed(draft, wave);
     if (!waiting) {
       const good = draft.status.rollback ? 0 : latestSyncThrough(draft, wave);
@@ -100,9 +102,9 @@ function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
     if (isFailure(waiting) && !draft.status.rollback) rollBackFailure(draft, wave, waiting);
     const later = draft.waves.slice(wave.index + 1);
     // The next wave can notice its part of a commit meanwhile.
-    if (later[0]) catchUp(draft, later[0].members);
+    if (later[0]) catchUp(draft, later[0]);
     const wait = stop ?? because('WaitingForWave', `wave ${wave.name} has not passed: ${waiting.message}`);
-    for (const standing of draft.filter(({ held }) => held, later)) standing.wait ??= wait;
+    for (const each of later) each.wait = wait;
     return { ...(stop ?? waiting), wave };
   }
   return stop;
@@ -110,14 +112,16 @@ function walk(draft: Draft, stop: Reason | undefined): Blocker | undefined {
 
 function beginChange(draft: Draft): void {
   const { status, waves, now } = draft;
-  if (status.change ?? !(status.rollback ?? draft.some(({ held }) => held))) return;
+  if (status.change ?? !(status.rollback ?? draft.some(isHeld))) return;
   status.change = { startedAt: iso(now), progressAt: iso(now) };
   if (!status.rollback) status.previousGoodAt = waves.at(-1)?.state.goodAt;
 }
 
+const isOwed: Test = ({ held, queued }) => held ?? queued === REASONS.Queued;
+
 function endChange(draft: Draft): void {
   const { status, waves } = draft;
-  if (draft.some(({ held, queued }) => held ?? queued === REASONS.Queued)) return;
+  if (draft.some(isOwed)) return;
   for (const wave of waves) noteMembers(wave);
   if (!status.change) return;
   status.change = status.skipped = status.fullPromotion = status.retriedAt = undefined;
@@ -138,7 +142,16 @@ function leftOver(draft: Draft): Reason | undefined {
 
 const isHolding = ({ held, member }: Standing) => held ?? member.hold?.corrupt;
 
-/** Decides what to do next for one rollout, from how things stand. It changes nothing, and every wait has a reason. */
+const holdOf = ({ tracked, held, trouble }: Standing, wait: Reason | undefined) => ({
+  tracked,
+  held: held ?? REASONS.SpecHeld,
+  why: (held ? wait : trouble) ?? REASONS.Releasing,
+});
+
+/**
+ * Decides what to do next for one rollout, from how things stand. Every wait has a reason. It changes nothing but the
+ * roster in its memory, without which it would decide the same.
+ */
 export function plan(snapshot: Snapshot, now: number): Plan {
   if ((snapshot.rollout.status?.formatVersion ?? 0) > STATUS_FORMAT)
     throw new Error('the status was written by a newer release');
@@ -169,15 +182,13 @@ export function plan(snapshot: Snapshot, now: number): Plan {
   report(draft, blocker ?? leftOver(draft));
 
   const awaited = {
-    members: new Set(blocker?.wave?.members.filter(isAwaited).map(({ tracked }) => tracked)),
+    members: new Set(blocker?.wave?.lineup.where(isAwaited).map(({ tracked }) => tracked)),
     rationed: blocker?.wave?.policy.maxUpdate !== undefined,
   };
-  const holds = () =>
-    [...draft.filter(isHolding), ...draft.unplaced.filter(isHolding)].map(({ tracked, held, wait, trouble }) => ({
-      tracked,
-      held: held ?? REASONS.SpecHeld,
-      why: (held ? wait : trouble) ?? REASONS.Releasing,
-    }));
+  const holds = () => [
+    ...draft.waves.flatMap((wave) => wave.lineup.where(isHolding).map((each) => holdOf(each, waitOf(wave, each)))),
+    ...draft.unplaced.filter(isHolding).map((each) => holdOf(each, each.wait)),
+  ];
   const ask = roundToAsk(draft);
   const { status, memory, actions, measure, demand, wakeAt } = draft;
   return { status, memory, actions, ask, measure, demand, holds, awaited, wakeAt };

@@ -1,4 +1,5 @@
-import type { Draft, Standing } from './draft.js';
+import type { Draft } from './draft.js';
+import type { Standing } from './lineup.js';
 import { catchUp, startRound, unanswered } from './settle.js';
 
 /** Refreshes one member of each track, and says whether all of those have answered. */
@@ -34,7 +35,7 @@ export function recheck(draft: Draft): void {
     startRound(draft, 'all');
     return;
   }
-  const waits = [unanswered(draft), ...draft.waves.map((wave) => catchUp(draft, wave.members))];
+  const waits = [unanswered(draft), ...draft.waves.map((wave) => catchUp(draft, wave))];
   if (waits.some(Boolean)) return;
   [memory.checkedAt, memory.recheck] = [startedAt, undefined];
   draft.planAgain();

@@ -2,7 +2,8 @@ import { sameRevisions } from '../argo/spec.js';
 
 import { grantFor, needsApproval } from './approval.js';
 import { unmetDependency } from './dependencies.js';
-import type { Draft, Standing, Wave } from './draft.js';
+import type { Draft, Wave } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { forgetChecks, tooManyFailures } from './failures.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
 import { isAhead, wantsNewerRetry } from './ready.js';
@@ -23,14 +24,14 @@ const REVIVES = because(
 
 const TERMINATED = because('Terminated', 'A newer change replaces the sync that was waiting');
 
-function endSync(draft: Draft, standing: Standing): boolean {
+function endSync(draft: Draft, standing: Pick<Standing, 'member' | 'tracked'>): boolean {
   return !!standing.member.running?.terminable && draft.act(standing, { action: 'terminate' }, TERMINATED);
 }
 
 /** Gives a member what is held for it: first its spec, and the commit on a later pass, so that the two never mix. */
 export function deliver(
   draft: Draft,
-  standing: Standing,
+  standing: Pick<Standing, 'held' | 'member' | 'tracked'>,
   revisions: readonly string[],
   vetted: boolean,
   why: Reason,
@@ -82,7 +83,7 @@ class Turn {
 
   run(due: readonly Standing[]): void {
     for (const standing of due) {
-      standing.wait =
+      const wait =
         this.#halted(standing) ??
         this.#revivesDiscarded(standing) ??
         this.#inClosedWindow(standing) ??
@@ -91,6 +92,7 @@ class Turn {
         this.#unsettled() ??
         unapplied(this.draft, [standing]) ??
         this.#release(standing);
+      standing.amend({ wait });
     }
     const { draft, wave } = this;
     if (!this.#able) {
@@ -192,7 +194,7 @@ class Turn {
         this.#vetting.isVetted(standing, revisions);
     } else {
       const waiting =
-        catchUp(draft, [standing]) ??
+        catchUp(draft, standing) ??
         (pinned || this.#isInRound(standing) || isFirst(draft, wave) ? undefined : OVERTAKEN) ??
         this.#vetting.vet(standing, revisions, !!pinned);
       if (waiting) return waiting;
@@ -224,10 +226,13 @@ function endStaleSync(draft: Draft, standing: Standing): void {
   if (stale) endSync(draft, standing);
 }
 
+const isRunning: Test = ({ member }) => member.running;
+const isDue: Test = ({ held, wait }) => held && !wait;
+
 /** Releases what a wave holds, as far as its rules allow, and notes on each other member what it waits for. */
 export function releaseWave(draft: Draft, wave: Wave): void {
-  for (const standing of wave.members) if (standing.member.running) endStaleSync(draft, standing);
-  const due = wave.members.filter(({ held, wait }) => held && !wait);
+  for (const standing of wave.lineup.where(isRunning)) endStaleSync(draft, standing);
+  const due = wave.lineup.where(isDue);
   if (due.length > 0) new Turn(draft, wave).run(due);
   else if (draft.memory.able?.turn === wave.name) draft.memory.able = undefined;
 }

@@ -1,6 +1,7 @@
 import { STATUS_FORMAT, type Condition, type RolloutStatus, type WaveStatus } from '../../api/rollout-status.js';
 import { timeOf } from '../argo/syncs.js';
-import { iso, type Draft, type Standing, type Wave } from './draft.js';
+import { iso, waitOf, type Draft, type Wave } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { isFailure } from './failures.js';
 import { because, plural, REASONS, type Reason } from './reasons.js';
 import { isReady } from './standing.js';
@@ -15,7 +16,7 @@ export interface Blocker extends Reason {
 }
 
 /** What is to be said of a member that is not simply Ready. */
-function reasonOf({ held, wait, trouble, failed, excused, queued }: Standing): Reason | undefined {
+function reasonOf({ held, trouble, failed, excused, queued }: Standing, wait: Reason | undefined): Reason | undefined {
   const own =
     held && !failed
       ? because(wait?.reason ?? held.reason, wait ? `${held.message}: ${wait.message}` : held.message)
@@ -32,15 +33,29 @@ function listed(members: readonly Standing[]) {
     const group = !isReady(each) || each.excused?.reason === 'Excluded' ? first[rank(each)] : undefined;
     if (group && group.length < MEMBERS_LISTED) group.push(each);
   }
-  const shown = first.flat().slice(0, MEMBERS_LISTED);
-  return shown.map((each) => ({ name: each.name, ...(reasonOf(each) ?? REASONS.Comparing) }));
+  return first.flat().slice(0, MEMBERS_LISTED);
 }
 
+function countsOf(members: readonly Standing[]) {
+  const counts = { members: members.length, ready: 0, held: 0, updating: 0, failed: 0, excluded: 0 };
+  for (const each of members) {
+    if (each.excused?.reason === 'Excluded') counts.excluded++;
+    else if (each.failed) counts.failed++;
+    else if (each.held) counts.held++;
+    else if (each.trouble) counts.updating++;
+    else counts.ready++;
+  }
+  return counts;
+}
+
+const isRolledBack: Test = ({ wait }) => wait === REASONS.RolledBack;
+const isWaiting: Test = ({ held, excused }) => held && !excused;
+
 function phaseOf(wave: Wave, blocker: Blocker | undefined): WaveStatus['phase'] {
-  const { state, members } = wave;
-  if (members.some(({ wait }) => wait === REASONS.RolledBack)) return 'RolledBack';
+  const { state, members, lineup } = wave;
+  if (lineup.where(isRolledBack).length > 0) return 'RolledBack';
   if (blocker?.wave !== wave) {
-    if (members.some(({ held, excused }) => held && !excused)) return 'Waiting';
+    if (lineup.where(isWaiting).length > 0) return 'Waiting';
     return state.readySince || members.length === 0 ? 'Ready' : state.failed > 0 ? 'Failed' : 'Progressing';
   }
   if (isFailure(blocker)) return 'Failed';
@@ -50,18 +65,13 @@ function phaseOf(wave: Wave, blocker: Blocker | undefined): WaveStatus['phase'] 
 }
 
 function reportWave(wave: Wave, blocker: Blocker | undefined): void {
-  const { state, members } = wave;
-  Object.assign(state, { members: members.length, ready: 0, held: 0, updating: 0, failed: 0, excluded: 0 });
-  for (const each of members) {
-    if (each.excused?.reason === 'Excluded') state.excluded++;
-    else if (each.failed) state.failed++;
-    else if (each.held) state.held++;
-    else if (each.trouble) state.updating++;
-    else state.ready++;
-  }
-  const why = blocker?.wave === wave ? blocker : members.find(({ held, excused }) => held && !excused)?.wait;
-  const blockers = listed(members);
-  Object.assign(state, {
+  const { state, lineup } = wave;
+  const [waiting] = lineup.where(isWaiting);
+  const why = blocker?.wave === wave ? blocker : waiting && waitOf(wave, waiting);
+  const blockers = lineup
+    .derive(listed)
+    .map((each) => ({ name: each.name, ...(reasonOf(each, waitOf(wave, each)) ?? REASONS.Comparing) }));
+  Object.assign(state, lineup.derive(countsOf), {
     reason: why?.reason,
     message: why?.message,
     blockers: blockers.length ? blockers : undefined,

@@ -2,7 +2,8 @@ import { parseDuration } from '../../api/duration.js';
 import type { RolloutStatus } from '../../api/rollout-status.js';
 import { digestOf } from '../argo/spec.js';
 import { timeOf } from '../argo/syncs.js';
-import { iso, type Draft, type Standing, type Wave } from './draft.js';
+import { iso, type Draft, type Wave } from './draft.js';
+import type { Standing } from './lineup.js';
 import { failuresOf, forgetChecks } from './failures.js';
 import type { Member } from './member.js';
 import { verify } from './nudging.js';
@@ -122,7 +123,7 @@ export function rollBack(draft: Draft): Reason | undefined {
   const { rollback } = draft.status;
   if (!rollback) return undefined;
   const returned = draft.filter(({ member }) => isRolledBack(rollback, member));
-  for (const each of returned) Object.assign(each, { wait: REASONS.RolledBack, failed: false });
+  for (const each of returned) each.amend({ wait: REASONS.RolledBack, failed: false });
   for (const wave of wavesOf(draft, rollback).toReversed()) {
     const members = wave.members.filter(({ excused }) => excused?.reason !== 'Excluded');
     const due = wave.members.filter((each) => mustReturn(rollback, each));

@@ -1,6 +1,7 @@
 import { formatDuration, parseDuration } from '../../api/duration.js';
 import { mayMoveTogether } from '../argo/tracks.js';
-import type { Draft, Standing } from './draft.js';
+import type { Draft, Wave } from './draft.js';
+import type { Standing, Test } from './lineup.js';
 import { BURST_GAP_MS } from './fleet.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import type { Answers, Round } from './snapshot.js';
@@ -14,6 +15,10 @@ const IDLE_ROUND_MS = 30_000;
 const SCOPES: readonly Round['scope'][] = ['commit', 'spec', 'all'];
 
 const CATCHING_UP = because('Settling', "checking that Wavegate's view of the members is current");
+
+const holdsCommit: Test = ({ held }) => held === REASONS.CommitHeld;
+const holdsOtherThanCommit: Test = ({ held }) => held && held !== REASONS.CommitHeld;
+const isBeingWritten: Test = ({ tracked }) => tracked.writing;
 
 /** The owners' final answers in the present round. */
 export function answersOf({ snapshot: { answers }, memory: { round } }: Draft): Answers | undefined {
@@ -40,7 +45,7 @@ export function keepRound(draft: Draft): void {
   if (!status.change && !memory.recheck) memory.round = undefined;
   else if (!memory.round) {
     const resumed = Date.parse(status.change?.startedAt ?? '') < snapshot.trustedSince;
-    const specs = draft.some(({ held }) => held && held !== REASONS.CommitHeld);
+    const specs = draft.some(holdsOtherThanCommit);
     startRound(draft, resumed || !status.change ? 'all' : specs ? 'spec' : 'commit');
   } else if (memory.round.startedAt < snapshot.trustedSince) startRound(draft, 'all');
   else if (memory.round.startedAt < fleet.changedAt) startRound(draft, 'spec');
@@ -51,7 +56,7 @@ export function keepRound(draft: Draft): void {
     !memory.able &&
     memory.round.startedAt < fleet.committedAt
   ) {
-    if (draft.some(({ held }) => held === REASONS.CommitHeld)) watchCommits(draft);
+    if (draft.some(holdsCommit)) watchCommits(draft);
   }
 }
 
@@ -89,7 +94,7 @@ export function roundToAsk(draft: Draft): Round | undefined {
 export function lagging(draft: Draft, time: number): Reason | undefined {
   const { fleet, now } = draft;
   if (fleet.caughtUpAt >= time && now - fleet.heardAt <= MAX_SILENCE_MS) return undefined;
-  if (draft.actions.length === 0 && !draft.some(({ tracked }) => tracked.writing)) {
+  if (draft.actions.length === 0 && !draft.some(isBeingWritten)) {
     const idle = draft.filter(({ member, tracked }) => !member.refreshing && !tracked.refused);
     const probe = idle.find(({ held }) => held) ?? idle[0];
     if (probe) draft.refresh(probe);
@@ -138,12 +143,11 @@ export function unapplied(draft: Draft, members: readonly Standing[]): Reason | 
 }
 
 /** Whether there may be a commit, seen by someone else before the round began, that the member has not looked at. */
-function isBehind(draft: Draft, { member, tracked, held }: Standing): boolean {
-  const { round } = draft.memory;
+function isBehind({ member, tracked, held }: Standing, round?: Round, answers?: Answers): boolean {
   // Releasing a spec makes Argo CD look anyway.
   if (!round || held === REASONS.SpecHeld || member.revisions.length === 0) return false;
   const lookedAt = Math.max(tracked.refreshedAt, tracked.movedAt);
-  const owners = answersOf(draft)?.tracks ?? [];
+  const owners = answers?.tracks ?? [];
   return member.tracks.some((track, index) => {
     const [revision, head] = [member.revisions[index], round.heads.get(track.id)];
     if (revision === track.ref) return false;
@@ -153,9 +157,13 @@ function isBehind(draft: Draft, { member, tracked, held }: Standing): boolean {
   });
 }
 
-/** Refreshes the members that are behind: members notice a commit minutes apart. */
-export function catchUp(draft: Draft, members: readonly Standing[]): Reason | undefined {
-  const behind = members.filter((each) => !each.excused && isBehind(draft, each));
+const thoseBehind = (members: readonly Standing[], round?: Round, answers?: Answers) =>
+  members.filter((each) => !each.excused && isBehind(each, round, answers));
+
+/** Refreshes a member, or those of a wave, if they are behind: members notice a commit minutes apart. */
+export function catchUp(draft: Draft, whom: Wave | Standing): Reason | undefined {
+  const known = [draft.memory.round, answersOf(draft)] as const;
+  const behind = 'members' in whom ? whom.lineup.derive(thoseBehind, ...known) : thoseBehind([whom], ...known);
   for (const each of behind) draft.refresh(each);
   return behind.length ? because('Refreshing', `waiting for Argo CD to refresh ${naming(behind)}`) : undefined;
 }

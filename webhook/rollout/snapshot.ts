@@ -4,6 +4,7 @@ import type { Track } from '../argo/tracks.js';
 import type { Fleet, Head, Tracked } from './fleet.js';
 import type { Member } from './member.js';
 import type { Reason } from './reasons.js';
+import type { Roster } from './roster.js';
 
 /**
  * One attempt to learn that nothing more is coming: from the members' owners, and from the repositories.
@@ -55,6 +56,7 @@ export interface Summary {
 
 /** What planning keeps between passes. Losing it costs only time. */
 export interface Memory {
+  roster?: Roster;
   round?: Round;
   /** Since when a wave, or a batch, could go but for settling and vetting. */
   able?: { readonly turn: string; readonly since: number };
@@ -70,6 +72,7 @@ export interface Snapshot {
     Pick<
       Fleet,
       | 'members'
+      | 'journal'
       | 'heads'
       | 'isMember'
       | 'changedAt'

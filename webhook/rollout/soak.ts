@@ -4,6 +4,7 @@ import type { CheckResult } from '../../api/rollout-status.js';
 import { timeOf } from '../argo/syncs.js';
 import { iso, type Draft, type Wave } from './draft.js';
 import { failedCheck, tooManyFailures } from './failures.js';
+import { isHeld, type Standing } from './lineup.js';
 import { because, type Reason } from './reasons.js';
 import { startRound } from './settle.js';
 import type { Measurement } from './snapshot.js';
@@ -11,9 +12,7 @@ import { isReady } from './standing.js';
 
 const DEFAULT_INTERVAL = '30s';
 
-/** Notes since when the wave has been Ready without a break. Argo CD's own times show a break that nobody was watching. */
-export function noteReadiness({ now }: Draft, wave: Wave): void {
-  const { state, members } = wave;
+function readinessOf(members: readonly Standing[]) {
   let [ready, disturbedAt, syncedAt] = [members.length > 0, 0, 0];
   for (const standing of members) {
     if (standing.excused || (standing.failed && !standing.held)) continue;
@@ -22,6 +21,13 @@ export function noteReadiness({ now }: Draft, wave: Wave): void {
     syncedAt = Math.max(syncedAt, lastSync?.wholeAt ?? 0);
     disturbedAt = Math.max(disturbedAt, lastSync?.startedAt ?? 0, children ? 0 : healthChangedAt);
   }
+  return { ready, disturbedAt, syncedAt };
+}
+
+/** Notes since when the wave has been Ready without a break. Argo CD's own times show a break that nobody was watching. */
+export function noteReadiness({ now }: Draft, wave: Wave): void {
+  const { state, lineup } = wave;
+  const { ready, disturbedAt, syncedAt } = lineup.derive(readinessOf);
   if (!ready || tooManyFailures(wave)) state.readySince = undefined;
   else if (!state.readySince || disturbedAt > timeOf(state.readySince)) state.readySince = iso(now);
   const names = new Set(wave.policy.checks?.map(({ name }) => name));
@@ -112,6 +118,6 @@ export function unproven(draft: Draft, wave: Wave): Reason | undefined {
   }
   // A revert may have been committed during the soak without anyone noticing.
   const stale = soak > 0 && (draft.memory.round?.startedAt ?? 0) < endsAt;
-  if (stale && draft.some(({ held }) => held)) startRound(draft, 'all');
+  if (stale && draft.some(isHeld)) startRound(draft, 'all');
   return doubt ?? waits.find(Boolean);
 }

@@ -2,7 +2,8 @@ import { formatDuration, parseDuration } from '../../api/duration.js';
 import type { Exclusion } from '../../api/rollout-status.js';
 import { matchesSelector } from '../../api/selector.js';
 import { timeOf } from '../argo/syncs.js';
-import type { Draft, Standing, Wave } from './draft.js';
+import type { Draft, Wave } from './draft.js';
+import type { Assessment, Standing } from './lineup.js';
 import { rendersAll } from './fleet.js';
 import type { Member } from './member.js';
 import { hasHad, keptRevisions } from './pins.js';
@@ -46,7 +47,7 @@ export function restraint({ status }: Draft, { member }: Standing) {
   return { why: REASONS.Discarded, at: Infinity, revisions: keptRevisions(member, {}) };
 }
 
-function assessSpec({ status: { batch } }: Draft, standing: Standing): void {
+function assessSpec({ status: { batch } }: Draft, standing: Assessment): void {
   const { hold } = standing.member;
   if (hold?.corrupt) standing.trouble = corruptRecord(hold.corrupt);
   if (!hold?.active) return;
@@ -54,7 +55,7 @@ function assessSpec({ status: { batch } }: Draft, standing: Standing): void {
   else standing.held = REASONS.SpecHeld;
 }
 
-function assessSync(draft: Draft, standing: Standing): void {
+function assessSync(draft: Draft, standing: Assessment): void {
   const { member, tracked } = standing;
   const { lastSync } = member;
   const { isMember } = draft.fleet;
@@ -91,7 +92,7 @@ function troubledSince(standing: Standing, wave: Wave, now: number): number {
   return Math.max(seen, releasedAt, standing.member.lastSync?.wholeAt ?? 0);
 }
 
-function assessFailure(draft: Draft, wave: Wave, standing: Standing): void {
+function assessFailure(draft: Draft, wave: Wave, standing: Assessment): void {
   const { member, tracked, trouble, held } = standing;
   if (!trouble) return;
   const since = troubledSince(standing, wave, draft.now);
@@ -111,7 +112,7 @@ function assessFailure(draft: Draft, wave: Wave, standing: Standing): void {
   else standing.excused ??= WAIVED;
 }
 
-function assess(draft: Draft, wave: Wave, standing: Standing): void {
+function assess(draft: Draft, wave: Wave, standing: Assessment): void {
   const { member, tracked } = standing;
   const exclusion = draft.status.exclusions?.find((each) => excludes(each, member));
   standing.excused = exclusion && exclusionReason(exclusion);
@@ -136,7 +137,9 @@ function assess(draft: Draft, wave: Wave, standing: Standing): void {
 
 /** Works out where each member stands. */
 export function assessMembers(draft: Draft): void {
-  for (const wave of draft.waves) for (const standing of wave.members) assess(draft, wave, standing);
+  const { exclusions, batch, discardedRevisions } = draft.status;
+  const terms = JSON.stringify([exclusions, batch, discardedRevisions]);
+  for (const wave of draft.waves) wave.lineup.assess(terms, (standing) => assess(draft, wave, standing));
   for (const standing of draft.unplaced) {
     assessSpec(draft, standing);
     assessSync(draft, standing);

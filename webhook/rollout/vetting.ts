@@ -1,5 +1,6 @@
 import { mayMoveTogether, type Track } from '../argo/tracks.js';
-import type { Draft, Standing, Wave } from './draft.js';
+import type { Draft, Wave } from './draft.js';
+import type { Standing } from './lineup.js';
 import { renderKey } from './fleet.js';
 import { lastSyncedOn } from './pins.js';
 import { because, naming, type Reason } from './reasons.js';

@@ -1,9 +1,10 @@
+import assert from 'node:assert/strict';
 import type { Command } from '../../../api/commands.js';
 import { COMMAND_PREFIX, REQUEST_ANNOTATION } from '../../../api/names.js';
 import type { RolloutSpec } from '../../../api/rollout-spec.js';
 import { rolloutStatus, type RolloutStatus } from '../../../api/rollout-status.js';
 import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.js';
-import { Fleet } from '../../../webhook/rollout/fleet.js';
+import { Fleet, type Tracked } from '../../../webhook/rollout/fleet.js';
 import { project } from '../../../webhook/rollout/member.js';
 import { plan } from '../../../webhook/rollout/plan.js';
 import {
@@ -11,10 +12,16 @@ import {
   type Action,
   type Answers,
   type Memory,
+  type Plan,
   type Round,
   type Snapshot,
 } from '../../../webhook/rollout/snapshot.js';
 import { CONTROLLER, type ApiServer } from './api-server.js';
+
+const outcomeOf = ({ memory, awaited, holds, ...rest }: Plan) =>
+  JSON.stringify([rest, { ...memory, roster: undefined }, [...awaited.members], holds()], (_, value: unknown) =>
+    value instanceof Object && 'member' in value ? (value as Tracked).member.name : value,
+  );
 
 /** The real `Fleet` and `plan` in a stand-in shell, whose watch lags and whose writes land late. */
 export class Controller {
@@ -70,11 +77,12 @@ export class Controller {
   }
 
   #deliver(count: number): void {
+    const { version } = this.#fleet.journal;
     for (const app of this.api.log.slice(this.#delivered, this.#delivered + count)) {
       this.#fleet.upsert(project(app), this.now());
       this.#delivered++;
     }
-    this.wakeAt = 0;
+    if (this.#fleet.journal.version !== version) this.wakeAt = 0;
   }
 
   #plan(): void {
@@ -85,22 +93,23 @@ export class Controller {
       resourceVersion: '1',
       annotations: this.#commands,
     };
-    const result = plan(
-      {
-        rollout: { metadata, spec: this.spec, status: this.status },
-        fleet: this.#fleet,
-        memory: this.#memory,
-        trustedSince: this.#since,
-        answers: this.answers,
-        measurements: new Map(),
-        summaryOf: () => undefined,
-        demandedAt: 0,
-        inClosedWindow: () => false,
-        budget: 16 - this.#writes.length,
-        ...this.extras,
-      },
-      this.now(),
-    );
+    const snapshot: Snapshot = {
+      rollout: { metadata, spec: this.spec, status: this.status },
+      fleet: this.#fleet,
+      memory: this.#memory,
+      trustedSince: this.#since,
+      answers: this.answers,
+      measurements: new Map(),
+      summaryOf: () => undefined,
+      demandedAt: 0,
+      inClosedWindow: () => false,
+      budget: 16 - this.#writes.length,
+      ...this.extras,
+    };
+    const now = this.now();
+    const result = plan(snapshot, now);
+    const afresh = plan({ ...snapshot, memory: { ...this.#memory, roster: undefined } }, now);
+    assert.equal(outcomeOf(result), outcomeOf(afresh), 'what is kept between passes changed a plan');
     // As the API server would store it, which drops what the schema lacks.
     this.status = rolloutStatus.parse(JSON.parse(JSON.stringify(result.status)));
     [this.#memory, this.asking, this.wakeAt] = [result.memory, result.ask, result.wakeAt];
