@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
-import https from 'node:https';
+
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -16,6 +16,7 @@ import { LeaderElection, type Leadership } from './kube/leader-election.js';
 import type { LeaseTimings } from './kube/lease-lock.js';
 import { SELF_SUBJECT_REVIEWS } from './kube/resources.js';
 import { admissionApp } from './server/admission-app.js';
+import { httpsServerFor } from './server/express-server.js';
 import { healthApp } from './server/health-app.js';
 import { Listener } from './server/listener.js';
 import { createLogger } from './server/logger.js';
@@ -55,7 +56,16 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
   });
 
   const registry = new Registry();
-  const webhook = new Listener(https.createServer());
+  const deletions = new DeletionOrder(client, namespaces[0]);
+  const app = admissionApp({
+    // Nothing listens until the user is known.
+    admit: (request) =>
+      request.operation === 'DELETE' ? deletions.admit(request) : admit(request, { controllerUser: controllerUser! }),
+    notify: (notices) => controller.notify(notices),
+    log,
+    registry,
+  });
+  const webhook = new Listener(httpsServerFor(app));
   const certificate = certificateSource(options, log, (pair) => webhook.server.setSecureContext(pair));
   const election = leaderElection(options, log);
   const leadership = election ?? ALWAYS_LEADER;
@@ -71,15 +81,7 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
 
   const controllerUser = await whoAmI(client, log, stop);
   if (controllerUser === undefined) return health.close();
-  const deletions = new DeletionOrder(client, namespaces[0]);
-  const app = admissionApp({
-    admit: (request) =>
-      request.operation === 'DELETE' ? deletions.admit(request) : admit(request, { controllerUser }),
-    notify: (notices) => controller.notify(notices),
-    log,
-    registry,
-  });
-  webhook.server.on('request', app);
+
   const port = await webhook.listen(options.port, host);
   certificate.start();
   log.info({ port, metricsPort, namespaces, shard, controllerUser }, 'listening');

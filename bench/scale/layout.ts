@@ -9,7 +9,7 @@ export const SMALL = 10;
 const FRONT = 16;
 const BIG_WAVES = 4;
 
-/** Which members there are, and which of them each measurement changes. Writing to all would take many minutes. */
+/** Which members there are, and which of them each measurement changes.  */
 export interface Layout {
   members: Member[];
   /** What the nth change touches: consecutive waves of one member each. */

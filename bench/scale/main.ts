@@ -15,7 +15,7 @@ const program = new Command('npm run bench:scale --')
   .option('--size <count>', 'Applications', integer(30, 50_000), 10_000)
   .addOption(new Option('--shape <name>', 'one huge rollout, or many small ones (default: both)').choices(SHAPES))
   .option('--rollouts <count>', 'changes over which latency and memory are followed', integer(1, 200), 20)
-  .option('--only <names>', `some of ${NAMES.join(',')}`, list)
+  .option('--only <names>', `some of ${NAMES.join(',')} (default: all but whole)`, list)
   .option('--profile <folder>', "write each shape's V8 CPU profile of Wavegate there; this restarts it")
   .option('--dir <folder>', "keep each lab's logs in a folder below this one")
   .parse();
@@ -27,7 +27,7 @@ const options = program.opts<{
   profile?: string;
   dir?: string;
 }>();
-const { size, only = NAMES, profile } = options;
+const { size, only = NAMES.filter((name) => name !== 'whole'), profile } = options;
 if (only.some((name) => !NAMES.includes(name))) program.error(`error: --only takes some of ${NAMES.join(',')}`);
 
 const print = (measure: string, result: string) => console.log(`${measure.padEnd(46)} ${result}`);

@@ -12,6 +12,7 @@ import { admissionBuckets, between, postAtRate, reviewer } from './reviews.js';
 const REVIEWS_PER_SECOND = 500;
 const LOAD_SECONDS = 8;
 const STATUS_WRITES = 100;
+const POLLS = 900;
 /** A whole period of Wavegate's watches, which it renews every ten seconds. */
 const REST_MS = 10_000;
 
@@ -47,10 +48,13 @@ const admission: Measure = async (fleet) => {
   const rolling = async () => {
     for (let nth = 0; loaded; nth++) await fleet.roll(fleet.layout.touched(nth));
   };
-  const [rate] = await Promise.all([load, rolling()]);
+  const [{ rate, times }] = await Promise.all([load, rolling()]);
   const { count, bound } = between(before, await admissionBuckets(lab));
   const result = `p50 <= ${bound(50)} ms, p99 <= ${bound(99)} ms (${count} reviews, ${rate.toFixed(0)} a second)`;
-  return [['admission in the server, while rollouts run', result]];
+  return [
+    ['admission in the server, while rollouts run', result],
+    ['the same at the client', spread(times)],
+  ];
 };
 
 const statusWrites: Measure = async (fleet) => {
@@ -67,6 +71,39 @@ const statusWrites: Measure = async (fleet) => {
   letGo();
   await fleet.finish(changes[0]!);
   return [['status-only writes that reach the webhook', `${count} of ${STATUS_WRITES}, to members held and not`]];
+};
+
+/** Argo CD polls every Application every few minutes, which is most of what a watch on a large fleet hears. */
+const polls: Measure = async (fleet) => {
+  const { lab } = fleet.session;
+  const { members } = fleet.layout;
+  const { changes, letGo } = await fleet.begin(fleet.layout.touched(0));
+  const cpuSince = await meterCpu(lab);
+  await inParallel(members.slice(-POLLS), 1, ({ name }) =>
+    lab.api.patch('Application', name, { status: { reconciledAt: timestamp() } }),
+  );
+  const cpu = ((await cpuSince())['wavegate-0']! * 1000) / Math.min(POLLS, members.length);
+  letGo();
+  await fleet.finish(changes[0]!);
+  return [["Wavegate's CPU per poll of a member", `${cpu.toFixed(2)} ms`]];
+};
+
+/** A change to every member, which takes minutes at 10,000. */
+const whole: Measure = async (fleet) => {
+  const { lab } = fleet.session;
+  const { members } = fleet.layout;
+  const cpuSince = await meterCpu(lab);
+  const { changes, letGo } = await fleet.begin(members);
+  const began = performance.now();
+  letGo();
+  const samples = await fleet.finish(changes[0]!);
+  const cpu = ((await cpuSince())['wavegate-0']! * 1000) / members.length;
+  return [
+    [`all ${members.length} held, then Ready in`, seconds(performance.now() - began)],
+    ['  Ready to release', spread(samples)],
+    ["  Wavegate's CPU per member", `${cpu.toFixed(1)} ms`],
+    ['  resident memory', `at most ${(await residentMemory(lab)).peak.toFixed(0)} MB`],
+  ];
 };
 
 const fairness: Measure = async (fleet) => {
@@ -165,8 +202,10 @@ export const MEASURES = {
   latency,
   admission,
   'status-writes': statusWrites,
+  polls,
   fairness,
   commands,
   rest,
+  whole,
   'cold-start': coldStart,
 };

@@ -38,18 +38,24 @@ export async function reviewer(lab: Lab, name: string): Promise<() => Promise<vo
   };
 }
 
-/** Posts on a schedule, however slow the answers are. Gives the rate that was reached. */
-export async function postAtRate(post: () => Promise<void>, perSecond: number, count: number): Promise<number> {
+/** Posts on a schedule, however slow the answers are. Gives the rate that was reached, and each answer's time. */
+export async function postAtRate(post: () => Promise<void>, perSecond: number, count: number) {
   const began = performance.now();
   const answers: Promise<unknown>[] = [];
+  const times: number[] = [];
+  const timed = async () => {
+    const sentAt = performance.now();
+    await post();
+    times.push(performance.now() - sentAt);
+  };
   while (answers.length < count) {
     const due = Math.min(count, ((performance.now() - began) * perSecond) / 1000);
-    while (answers.length < due) answers.push(post().catch((error: unknown) => error));
+    while (answers.length < due) answers.push(timed().catch((error: unknown) => error));
     await sleep(1);
   }
   const failure = (await Promise.all(answers)).find(Boolean);
   if (failure) throw failure;
-  return (count * 1000) / (performance.now() - began);
+  return { rate: (count * 1000) / (performance.now() - began), times };
 }
 
 /** The server's own histogram: the reviews answered so far within each number of milliseconds. */

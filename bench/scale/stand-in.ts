@@ -73,7 +73,7 @@ export class StandIn {
       const late = members.find(({ name }) => this.progress.get(name)?.tag !== tag || !this.progress.get(name)?.[step]);
       if (late) throw this.failure ?? new Error(`${late.name} did not get ${tag} in time`);
     };
-    await eventually(check, { timeout: 120_000, interval: 20, signal: this.session.signal });
+    await eventually(check, { timeout: 120_000 + members.length * 50, interval: 20, signal: this.session.signal });
   }
 
   private async react({ name, tag, readyOn, refreshing }: State, previous: State | undefined): Promise<void> {

@@ -84,7 +84,8 @@ export function admissionApp({ admit, notify, log, registry }: AdmissionAppOptio
       path,
       (_request, response, next) => {
         const observe = latency.startTimer();
-        response.once('finish', () => observe());
+        // `finish` comes only after every other request that was read in the same turn has been answered too.
+        response.once('prefinish', () => observe());
         next();
       },
       express.raw({ type: 'application/json', limit: MAX_BODY_BYTES, inflate: false }),
