@@ -21,6 +21,10 @@ const program = new Command('npm run bench --')
     '--tuned',
     "use the tests' settings for Argo CD (no rate limit, TLS or info logs) in place of its own defaults",
   )
+  .option(
+    '--no-progressive-syncs',
+    "leave Argo CD's progressive syncs off, as they are by default; this rules out RollingSync",
+  )
   .option('--profile <folder>', 'write a V8 CPU profile of Wavegate there; this restarts it')
   .option('--dir <folder>', "keep the lab's logs there")
   .parse();
@@ -30,13 +34,14 @@ const options = program.opts<{
   ways?: string[];
   scenario: Scenario;
   tuned?: boolean;
+  progressiveSyncs: boolean;
   profile?: string;
   dir?: string;
 }>();
-const { size, repeats, scenario, profile } = options;
+const { size, repeats, scenario, profile, progressiveSyncs } = options;
 
 // RollingSync is a part of ApplicationSets, so it cannot order a parent's children.
-const possible = WAYS.filter((way) => way !== 'rollingsync' || scenario !== 'app-of-apps');
+const possible = WAYS.filter((way) => way !== 'rollingsync' || (progressiveSyncs && scenario !== 'app-of-apps'));
 const ways = possible.filter((way) => options.ways?.includes(way) ?? true);
 if (ways.length === 0 || ways.length < new Set(options.ways).size)
   program.error(`error: for this scenario, --ways takes some of ${possible.join(',')}`);
@@ -58,7 +63,7 @@ async function benchmark(session: Session): Promise<void> {
     await observer.untilAtRest(timeout);
     console.log(`  (${step}: ${seconds(performance.now() - began)})`);
   }
-  observer.start();
+
   await setUp('first deployment', () => fleet.deploy());
   if (profile) await lab.control.restart('wavegate-0', await profiled(profile, `${scenario}-${size}`));
 
@@ -86,4 +91,5 @@ async function benchmark(session: Session): Promise<void> {
   if (writes > 0) throw new Error('an empty commit must cause no write by Wavegate');
 }
 
-await main(() => withLab({ audit: true, dir: options.dir, argocd: { stock: !options.tuned } }, benchmark));
+const env = { ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS: String(progressiveSyncs) };
+await main(() => withLab({ audit: true, dir: options.dir, argocd: { stock: !options.tuned, env } }, benchmark));

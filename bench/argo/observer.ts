@@ -1,11 +1,11 @@
-import { DEFAULT_NAMESPACE, HOLD_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
+import { HOLD_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { eventually } from '../../lab/wait.js';
 import type { ApplicationSet, WaveRollout } from '../../test/support/objects.js';
 import { REFRESH_ANNOTATION, type Application } from '../../webhook/argo/application.js';
 import { autoSyncs } from '../../webhook/argo/spec.js';
-import { APPLICATIONS } from '../../webhook/kube/resources.js';
-import { Watch } from '../../webhook/kube/watch.js';
+import type { Watch } from '../../webhook/kube/watch.js';
 import type { Session } from '../../lab/session.js';
+import { watchFleet } from '../fleet-watch.js';
 import type { BenchFleet, Way } from './fleet.js';
 
 const QUIET_MS = 1500;
@@ -37,22 +37,13 @@ export class Observer {
     private readonly session: Session,
     private readonly fleet: BenchFleet,
   ) {
-    this.watch = new Watch({
-      client: session.lab.api.client,
-      resource: APPLICATIONS,
-      namespace: DEFAULT_NAMESPACE,
-      labelSelector: `fleet=${session.id}`,
+    this.watch = watchFleet(session, {
       transform: stateOf,
       onUpsert: (state, previous) => {
         this.writes++;
         if (!state.idle || JSON.stringify(state) !== JSON.stringify(previous)) this.activeAt = performance.now();
       },
     });
-  }
-
-  start(): void {
-    this.watch.start();
-    this.session.signal.addEventListener('abort', () => void this.watch.stop());
   }
 
   async untilAtRest(timeout: number): Promise<void> {

@@ -42,6 +42,8 @@ const latency: Measure = async (fleet, { rollouts }) => {
 const admission: Measure = async (fleet) => {
   const { lab } = fleet.session;
   const post = await reviewer(lab, fleet.layout.bystander[0]!.name);
+  // The API server keeps its connections, so opening these is not measured.
+  await postAtRate(post, REVIEWS_PER_SECOND, REVIEWS_PER_SECOND);
   const before = await admissionBuckets(lab);
   let loaded = true;
   const load = postAtRate(post, REVIEWS_PER_SECOND, REVIEWS_PER_SECOND * LOAD_SECONDS).finally(() => (loaded = false));

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DEFAULT_NAMESPACE } from '../../api/names.js';
 import { eventually } from '../../lab/wait.js';
 import { REFRESH_ANNOTATION, type Application } from '../../webhook/argo/application.js';
-import { APPLICATIONS } from '../../webhook/kube/resources.js';
-import { Watch } from '../../webhook/kube/watch.js';
 import type { Session } from '../../lab/session.js';
+import { watchFleet } from '../fleet-watch.js';
 import { sourceOf, statusOf, timestamp } from './objects.js';
 
 /** Long enough for Wavegate to have dealt with the release before it hears that the member is Ready. */
@@ -42,22 +40,12 @@ export class StandIn {
   /** No member becomes Ready before this resolves. */
   private open = Promise.resolve();
   private failure?: unknown;
-  private readonly watch: Watch<Application, State>;
 
   constructor(private readonly session: Session) {
-    this.watch = new Watch({
-      client: session.lab.api.client,
-      resource: APPLICATIONS,
-      namespace: DEFAULT_NAMESPACE,
-      labelSelector: `fleet=${session.id}`,
+    watchFleet(session, {
       transform: stateOf,
       onUpsert: (state, previous) => void this.react(state, previous).catch((error) => (this.failure ??= error)),
     });
-  }
-
-  start(): void {
-    this.watch.start();
-    this.session.signal.addEventListener('abort', () => void this.watch.stop());
   }
 
   /** Keeps released members Progressing until the returned function is called. */
