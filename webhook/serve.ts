@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
-
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -11,6 +10,7 @@ import { serviceHost, shardName } from '../api/install.js';
 import { admit } from './admission/admit.js';
 import { Controller, type ControllerOptions } from './controller/controller.js';
 import { DeletionOrder } from './controller/deletion-order.js';
+import { rolloutMetrics } from './controller/metrics.js';
 import type { KubeClient } from './kube/client.js';
 import { LeaderElection, type Leadership } from './kube/leader-election.js';
 import type { LeaseTimings } from './kube/lease-lock.js';
@@ -69,14 +69,16 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
   const certificate = certificateSource(options, log, (pair) => webhook.server.setSecureContext(pair));
   const election = leaderElection(options, log);
   const leadership = election ?? ALWAYS_LEADER;
-  const controller = new Controller({ client, log, registry, namespaces, shard, leadership, prometheus, notifyUrl });
+  const controller = new Controller({ client, log, namespaces, shard, leadership, prometheus, notifyUrl });
   addProcessMetrics(registry, leadership, certificate, shard);
 
   const problem = () => {
     if (stop.aborted) return 'shutting down';
     return webhook.server.listening ? certificate.problem : 'waiting for the API server';
   };
-  const health = new Listener(http.createServer(healthApp(registry, problem)));
+  const health = new Listener(
+    http.createServer(healthApp(registry, () => rolloutMetrics(controller.rollouts), problem)),
+  );
   const metricsPort = await health.listen(options.metricsPort, host);
 
   const controllerUser = await whoAmI(client, log, stop);

@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import type { Registry } from 'prom-client';
+import type { RolloutObject } from '../../api/rollout-status.js';
 import type { Notice } from '../admission/review.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Leadership } from '../kube/leader-election.js';
 import { SyncWindows, trackingLabelReader } from './argo-settings.js';
 import { now } from './clock.js';
 import { EventRecorder } from './events.js';
-import { addRolloutMetrics } from './metrics.js';
 import { Namespace } from './namespace.js';
 import { Notifier } from './notifier.js';
+import { PassQueue } from './pacer.js';
 import { Prometheus, type PrometheusOptions } from './prometheus.js';
 import type { Term } from './surroundings.js';
 import { WriteSlots } from './write-slots.js';
@@ -17,7 +17,7 @@ import { WriteSlots } from './write-slots.js';
 export interface ControllerOptions {
   readonly client: KubeClient;
   readonly log: Logger;
-  readonly registry: Registry;
+
   /** Namespaces with Applications and WaveRollouts. The first is Argo CD's own. */
   readonly namespaces: readonly [string, ...string[]];
   readonly shard?: string;
@@ -37,7 +37,7 @@ export class Controller {
   #stopped = false;
 
   constructor(private readonly options: ControllerOptions) {
-    const { client, log, shard, namespaces, registry } = options;
+    const { client, log, shard, namespaces } = options;
     const [argoNamespace] = namespaces;
     const onFreshChange = () => this.#newTerm();
     const onError = (err: unknown) => log.warn({ err }, 'the watch on AppProjects failed');
@@ -56,13 +56,17 @@ export class Controller {
       notifier: this.#notifier,
       prometheus: new Prometheus(options.prometheus),
       slots: new WriteSlots(),
+      passes: new PassQueue(),
       term: () => this.#currentTerm(),
       trackingLabel: trackingLabelReader(client, argoNamespace, now),
       inClosedWindow: (member: Parameters<SyncWindows['forbid']>[0]) => this.#windows.forbid(member, now()),
       hasWindows: () => this.#windows.exist,
     };
     this.#namespaces = namespaces.map((namespace) => new Namespace({ ...shared, namespace }, onFreshChange));
-    addRolloutMetrics(registry, () => this.#namespaces.flatMap(({ rollouts }) => [...rollouts.items()]));
+  }
+
+  get rollouts(): RolloutObject[] {
+    return this.#namespaces.flatMap(({ rollouts }) => [...rollouts.items()]);
   }
 
   start(): void {

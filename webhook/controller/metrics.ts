@@ -1,45 +1,66 @@
-import { Gauge, type Registry } from 'prom-client';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { rolloutStatus, type RolloutObject, type RolloutStatus } from '../../api/rollout-status.js';
 
 const PHASES = rolloutStatus.shape.phase.unwrap().options;
 const STATES = ['ready', 'held', 'updating', 'failed', 'excluded'] as const;
+const ROLLOUTS_PER_TURN = 20;
 
 type Sample = [labels: Record<string, string>, value: number];
 
-/** Rollout metrics come from the stored status, so every replica of a shard reports the same, leader or not. */
-export function addRolloutMetrics(registry: Registry, rollouts: () => Iterable<RolloutObject>): void {
-  function gauge(name: string, help: string, labelNames: string[], samples: (status: RolloutStatus) => Sample[]): void {
-    new Gauge({
-      name: `wavegate_${name}`,
-      help,
-      labelNames: ['rollout_namespace', 'rollout', ...labelNames],
-      registers: [registry],
-      collect() {
-        this.reset();
-        for (const { metadata, status = {} } of rollouts()) {
-          for (const [labels, value] of samples(status))
-            this.set({ rollout_namespace: metadata.namespace, rollout: metadata.name, ...labels }, value);
-        }
-      },
-    });
-  }
-
-  gauge('rollout_phase', 'Whether the rollout is in this phase.', ['phase'], (status) =>
-    PHASES.map((phase) => [{ phase }, Number(status.phase === phase)]),
-  );
-  gauge('rollout_condition', 'Whether this condition of the rollout is true.', ['condition'], ({ conditions = [] }) =>
-    conditions.map(({ type, status }) => [{ condition: type }, Number(status === 'True')]),
-  );
-  gauge(
-    'rollout_change_start_timestamp_seconds',
+const GAUGES: [name: string, help: string, samples: (status: RolloutStatus) => Sample[]][] = [
+  [
+    'wavegate_rollout_phase',
+    'Whether the rollout is in this phase.',
+    (status) => PHASES.map((phase) => [{ phase }, Number(status.phase === phase)]),
+  ],
+  [
+    'wavegate_rollout_condition',
+    'Whether this condition of the rollout is true.',
+    ({ conditions = [] }) => conditions.map(({ type, status }) => [{ condition: type }, Number(status === 'True')]),
+  ],
+  [
+    'wavegate_rollout_change_start_timestamp_seconds',
     'When the change under way started. Absent at rest.',
-    [],
     ({ change }) => (change ? [[{}, Date.parse(change.startedAt) / 1000]] : []),
-  );
-  gauge('rollout_unplaced_members', 'Members that are in no wave.', [], ({ unplaced }) => [
-    [{}, unplaced?.members ?? 0],
-  ]);
-  gauge('wave_members', 'Members of the wave, by state.', ['wave', 'state'], ({ waves = [] }) =>
-    waves.flatMap((wave) => STATES.map((state): Sample => [{ wave: wave.name, state }, wave[state]])),
-  );
+  ],
+  [
+    'wavegate_rollout_unplaced_members',
+    'Members that are in no wave.',
+    ({ unplaced }) => [[{}, unplaced?.members ?? 0]],
+  ],
+  [
+    'wavegate_wave_members',
+    'Members of the wave, by state.',
+    ({ waves = [] }) =>
+      waves.flatMap((wave) => STATES.map((state): Sample => [{ wave: wave.name, state }, wave[state]])),
+  ],
+];
+
+const escaped = (value: string) => value.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n');
+
+function labelText(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}="${escaped(value)}"`)
+    .join();
+}
+
+/**
+ * The rollouts' metrics in Prometheus's text format. They come from the stored status, so every replica of a shard
+ * reports the same. A thousand rollouts make 60,000 series, which a registry would keep, and write while admission waits.
+ */
+export async function* rolloutMetrics(rollouts: readonly RolloutObject[]): AsyncGenerator<string> {
+  for (const [name, help, samples] of GAUGES) {
+    let text = `\n# HELP ${name} ${help}\n# TYPE ${name} gauge\n`;
+    for (const [index, { metadata, status = {} }] of rollouts.entries()) {
+      const own = labelText({ rollout_namespace: metadata.namespace, rollout: metadata.name });
+      for (const [labels, value] of samples(status)) {
+        const more = labelText(labels);
+        text += `${name}{${own}${more && ','}${more}} ${value}\n`;
+      }
+      if ((index + 1) % ROLLOUTS_PER_TURN > 0) continue;
+      yield await nextTurn(text);
+      text = '';
+    }
+    yield text;
+  }
 }

@@ -6,6 +6,7 @@ import { Watch } from '../kube/watch.js';
 import { project, type Member } from '../rollout/member.js';
 import { Runner } from './runner.js';
 import { inShard } from './shards.js';
+import { withoutOwnership } from './status-store.js';
 import type { Surroundings } from './surroundings.js';
 
 type Shared = Omit<Surroundings, 'summaryOf' | 'demand' | 'summaryChanged'>;
@@ -44,7 +45,7 @@ export class Namespace {
       ...common,
       resource: WAVE_ROLLOUTS,
       labelSelector: inShard(shard),
-      transform: (rollout: RolloutObject) => rollout,
+      transform: withoutOwnership,
       onUpsert: (rollout, previous) => {
         this.#runner(rollout.metadata.name).sawRollout(rollout);
         if (previous?.metadata.generation !== rollout.metadata.generation) this.#wakeDependents(rollout.metadata.name);

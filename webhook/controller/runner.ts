@@ -68,7 +68,7 @@ export class Runner {
     this.store = new StatusStore(around.client);
     this.#log = around.log.child({ namespace: around.namespace, rollout: name });
     this.#announcer = new Announcer(around.events);
-    this.#pacer = new Pacer(around.now, () => this.#pass());
+    this.#pacer = new Pacer(around.now, around.passes, () => this.#pass());
   }
 
   get isEmpty(): boolean {
@@ -222,7 +222,7 @@ export class Runner {
       this.#calling = false;
       if (this.#blocked) this.#pacer.hurry();
       const { unsaved = 'details', annotationChanges } = this.store;
-      this.#planSoon(this.#blocked || unsaved !== 'details' || !!annotationChanges);
+      this.#planSoon(unsaved !== 'details' || !!annotationChanges);
     };
     call().then(done, (err: unknown) => {
       if (this.around.term()) this.#log.warn({ err }, 'could not read or write the WaveRollout');

@@ -26,6 +26,10 @@ const DEGREES = ['decisions', 'milestones', 'details'] as const;
 /** What planning reads of a WaveRollout, besides its status. */
 const inputsOf = (object?: RolloutObject) => [object?.metadata.generation, object?.metadata.annotations];
 
+/** Who owns which field takes as much memory as all the rest, and a write to the status leaves it as it is. */
+export const withoutOwnership = (object: RolloutObject): RolloutObject =>
+  ({ ...object, metadata: { ...object.metadata, managedFields: undefined } }) as RolloutObject;
+
 /** A WaveRollout as it is stored, and the status that planning has reached since. */
 export class StatusStore {
   #stored?: RolloutObject;
@@ -55,7 +59,7 @@ export class StatusStore {
     const before = this.#stored;
     const same = object && object.metadata.uid === before?.metadata.uid;
     if (same && BigInt(object.metadata.resourceVersion) <= BigInt(before.metadata.resourceVersion)) return false;
-    [this.#stored, this.#storedDigests] = [object, digestsOf(object?.status)];
+    [this.#stored, this.#storedDigests] = [object && withoutOwnership(object), digestsOf(object?.status)];
     if (same && this.#known.includes(this.#storedDigests.details))
       return !isDeepStrictEqual(inputsOf(before), inputsOf(object));
     [this.#planned, this.#known] = [undefined, [this.#storedDigests.details]];

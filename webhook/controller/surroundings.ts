@@ -4,6 +4,7 @@ import type { Member } from '../rollout/member.js';
 import type { Summary } from '../rollout/snapshot.js';
 import type { EventRecorder } from './events.js';
 import type { Notifier } from './notifier.js';
+import type { PassQueue } from './pacer.js';
 import type { Prometheus } from './prometheus.js';
 import type { WriteSlots } from './write-slots.js';
 
@@ -25,6 +26,7 @@ export interface Surroundings {
   readonly notifier: Notifier;
   readonly prometheus: Prometheus;
   readonly slots: WriteSlots;
+  readonly passes: PassQueue;
   /** Undefined whenever acting would not be safe. It reads the clock, so ask right before each write. */
   term(): Term | undefined;
   trackingLabel(): Promise<string>;

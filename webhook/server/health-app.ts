@@ -1,8 +1,13 @@
 import express, { type Express } from 'express';
+import { pipeline } from 'node:stream/promises';
 import type { Registry } from 'prom-client';
 
 /** @param problem Says why the API server cannot call this replica, if it cannot. */
-export function healthApp(registry: Registry, problem: () => string | undefined): Express {
+export function healthApp(
+  registry: Registry,
+  moreMetrics: () => AsyncIterable<string>,
+  problem: () => string | undefined,
+): Express {
   return (
     express()
       .disable('x-powered-by')
@@ -21,7 +26,9 @@ export function healthApp(registry: Registry, problem: () => string | undefined)
       })
       .get('/metrics', async (_request, response) => {
         const text = await registry.metrics();
-        response.setHeader('content-type', registry.contentType).end(text);
+        response.setHeader('content-type', registry.contentType).write(text);
+        // A scraper that hangs up is no fault of this process.
+        await pipeline(moreMetrics(), response).catch(() => {});
       })
   );
 }
