@@ -1,6 +1,7 @@
 // `npm run bench`: one change through real Argo CD with Wavegate, with RollingSync and with no gate.
 import { Command, Option } from 'commander';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { integer, list } from '../../cli/flag-values.js';
 import { GitRepo } from '../../lab/git-repo.js';
 import { hardware, seconds } from '../../lab/figures.js';
@@ -22,8 +23,8 @@ const program = new Command('npm run bench --')
     "use the tests' settings for Argo CD (no rate limit, TLS or info logs) in place of its own defaults",
   )
   .option(
-    '--no-progressive-syncs',
-    "leave Argo CD's progressive syncs off, as they are by default; this rules out RollingSync",
+    '--own-settings',
+    "enable Argo CD's progressive syncs only for RollingSync, which needs them, and not for all three",
   )
   .option('--profile <folder>', 'write a V8 CPU profile of Wavegate there; this restarts it')
   .option('--dir <folder>', "keep the lab's logs there")
@@ -34,14 +35,14 @@ const options = program.opts<{
   ways?: string[];
   scenario: Scenario;
   tuned?: boolean;
-  progressiveSyncs: boolean;
+  ownSettings?: boolean;
   profile?: string;
   dir?: string;
 }>();
-const { size, repeats, scenario, profile, progressiveSyncs } = options;
+const { size, repeats, scenario, profile, ownSettings } = options;
 
 // RollingSync is a part of ApplicationSets, so it cannot order a parent's children.
-const possible = WAYS.filter((way) => way !== 'rollingsync' || (progressiveSyncs && scenario !== 'app-of-apps'));
+const possible = WAYS.filter((way) => way !== 'rollingsync' || scenario !== 'app-of-apps');
 const ways = possible.filter((way) => options.ways?.includes(way) ?? true);
 if (ways.length === 0 || ways.length < new Set(options.ways).size)
   program.error(`error: for this scenario, --ways takes some of ${possible.join(',')}`);
@@ -55,6 +56,7 @@ async function benchmark(session: Session): Promise<void> {
   console.log(
     `${size} Applications in four waves, scenario ${scenario}. Argo CD ${lab.argocd?.version} (${options.tuned ? 'tuned' : 'stock'}), ${hardware()}.`,
   );
+  console.log(`Progressive syncs are on for ${ownSettings ? 'RollingSync alone' : 'all ways'}.`);
   console.log('A stand-in kubelet makes each workload ready 300 ms after it changes.');
 
   async function setUp(step: string, act: () => Promise<void>): Promise<void> {
@@ -62,6 +64,17 @@ async function benchmark(session: Session): Promise<void> {
     await act();
     await observer.untilAtRest(timeout);
     console.log(`  (${step}: ${seconds(performance.now() - began)})`);
+  }
+
+  let progressiveSyncs = true;
+  async function setProgressiveSyncs(on: boolean): Promise<void> {
+    if (!ownSettings || on === progressiveSyncs) return;
+    const env = { ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS: String((progressiveSyncs = on)) };
+    await setUp(`switch progressive syncs ${on ? 'on' : 'off'}`, async () => {
+      await lab.control.restart('appset', { env });
+      // Its first pass over the set must not be timed.
+      await sleep(2000 + size * 20);
+    });
   }
 
   await setUp('first deployment', () => fleet.deploy());
@@ -72,8 +85,11 @@ async function benchmark(session: Session): Promise<void> {
     // Objects grow with their history, so every other repeat goes backwards.
     for (const way of repeat % 2 ? ways.toReversed() : ways) {
       // Going from one gate straight to the other would be a gated change itself.
-      for (const next of fleet.way === way ? [] : (['ungated', way] as const))
+      for (const next of fleet.way === way ? [] : (['ungated', way] as const)) {
+        if (next === 'rollingsync') await setProgressiveSyncs(true);
         if (fleet.way !== next) await setUp(`switch to ${next}`, () => fleet.switchTo(next));
+      }
+      if (way !== 'rollingsync') await setProgressiveSyncs(false);
       const run = await measure(session, fleet, observer, { image: `web:v${runs.length + 1}`, timeout });
       runs.push(run);
       console.log(describeRun(run));
@@ -91,5 +107,4 @@ async function benchmark(session: Session): Promise<void> {
   if (writes > 0) throw new Error('an empty commit must cause no write by Wavegate');
 }
 
-const env = { ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS: String(progressiveSyncs) };
-await main(() => withLab({ audit: true, dir: options.dir, argocd: { stock: !options.tuned, env } }, benchmark));
+await main(() => withLab({ audit: true, dir: options.dir, argocd: { stock: !options.tuned } }, benchmark));
