@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sameMeaning } from '../../webhook/argo/spec.js';
+import { canonicalText, sameMeaning } from '../../webhook/argo/spec.js';
 
 const source = { repoURL: 'https://git.example/fleet', path: 'web' };
 
@@ -8,4 +8,13 @@ test('an empty renderer is a change in sources, where Argo CD keeps it, and none
   expect(sameMeaning({ source }, { source: { ...source, directory: {} } })).toBe(true);
   const recursing = (directory: object) => ({ sources: [{ ...source, directory }] });
   expect(sameMeaning(recursing({ recurse: false }), recursing({ jsonnet: {} }))).toBe(true);
+});
+
+test('the text that seals a stored hold record has sorted keys and no meaningless fields, however it was written', () => {
+  const sealed =
+    '{"source":{"helm":{"valuesObject":{"10":0,"__proto__":"","a":{}}},"path":"web"},"syncPolicy":{"automated":{}}}';
+  const untidy =
+    '{"syncPolicy":{"syncOptions":[],"automated":{"prune":false}},"project":"",' +
+    '"source":{"path":"web","helm":{"valuesObject":{"a":{},"__proto__":"","10":0}}}}';
+  expect([sealed, untidy].map((text) => canonicalText(JSON.parse(text)))).toEqual([sealed, sealed]);
 });
