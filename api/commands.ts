@@ -18,7 +18,14 @@ export const command = z.discriminatedUnion('verb', [
     /** `status.since` as it was shown. If the rollout has gone on to another wait, that one is not skipped. */
     since: z.string().max(40).optional(),
   }),
-  z.strictObject({ by, verb: z.literal('discard'), app, forget: z.boolean().optional() }),
+  z.strictObject({
+    by,
+    verb: z.literal('discard'),
+    app,
+    forget: z.boolean().optional(),
+    /** Stands for the held specs as they were shown. If others are held by now, none is discarded. */
+    shown: z.string().max(40).optional(),
+  }),
   z.strictObject({
     by,
     verb: z.literal('exclude'),

@@ -97,7 +97,7 @@ export const isTimeout = (error: unknown): boolean =>
 export async function discard(
   client: KubeClient,
   ref: Ref,
-  what: { readonly app?: string; readonly forget?: boolean },
+  what: { readonly app?: string; readonly forget?: boolean; readonly shown?: string },
   signal: AbortSignal,
 ): Promise<Answer> {
   const { message } = await steer(client, ref, { verb: 'discard', ...what }, signal);

@@ -2,6 +2,7 @@ import type { RolloutObject } from '../../api/rollout-status.js';
 import { forget } from '../../webhook/admission/request.js';
 import type { KubeClient } from '../../webhook/kube/client.js';
 import { APPLICATIONS, MUTATING_WEBHOOKS } from '../../webhook/kube/resources.js';
+import { heldDigest } from '../../webhook/rollout/member.js';
 import { plural } from '../../webhook/rollout/reasons.js';
 import { isWavegateDown } from '../failures.js';
 import { keyOf } from '../rollouts.js';
@@ -120,7 +121,9 @@ async function bringToRest(client: KubeClient, plan: UninstallPlan, options: Uni
   const now = await look();
   const recorded = rolloutsOf(now, now.holders);
   for (const { metadata } of recorded) {
-    const { message } = await discard(client, metadata, { forget: true }, signal);
+    const holders = now.holders.filter((holder) => rolloutKey(holder) === keyOf(metadata));
+    const shown = heldDigest(holders.map(({ member }) => member));
+    const { message } = await discard(client, metadata, { forget: true, shown }, signal);
     onStep(`${metadata.name}: ${message}, and restored the apply bookkeeping`);
   }
   // A writer that was not known to send its change again has its chance to here, while that is still held.

@@ -198,6 +198,12 @@ function resourcesOf({ spec, status }: Application): Pick<Member, 'syncable' | '
   return { syncable, children };
 }
 
+/** Stands for the specs that are held for these members. */
+export function heldDigest(members: readonly Member[]): string {
+  const holds = members.flatMap(({ uid, hold, intent }) => (hold ? [`${uid} ${intent}`] : []));
+  return digestOf(holds.sort().join());
+}
+
 export function project(app: Application): Member {
   const { metadata, spec, status = {} } = app;
   const { hold, desired } = heldOf(app);

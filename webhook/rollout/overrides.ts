@@ -1,6 +1,7 @@
 import { timeOf } from '../argo/syncs.js';
 import type { Draft } from './draft.js';
-import type { Test } from './lineup.js';
+import type { Standing, Test } from './lineup.js';
+import type { Hold } from './member.js';
 import { verify } from './nudging.js';
 import { hasMoved } from './pins.js';
 import { isAhead, isVerified } from './ready.js';
@@ -24,7 +25,6 @@ export function expire(draft: Draft): void {
     status.promotedApps?.filter((app) => draft.fleet.members.get(app.name)?.member.intent === app.digest),
   );
   if (status.skipped?.digest !== digest || hasMoved(draft, status.skipped.revisions)) status.skipped = undefined;
-  if (status.discarding?.digest !== digest) status.discarding = undefined;
   if (!status.discardedRevisions) return;
   const reported = new Set(draft.filter(Boolean).flatMap(({ member }) => member.revisions));
   // A member that Argo CD is comparing reports nothing, and may be the only one on that track.
@@ -54,22 +54,38 @@ export function promoteApps(draft: Draft): void {
   status.promotedApps = pending?.length ? pending : undefined;
 }
 
+/** Asks the same of the members whose hold passes a test, a wave at a time. Says whether there were any. */
+function inTurn(
+  draft: Draft,
+  groups: readonly (readonly Standing[])[],
+  action: 'discard' | 'forget' | 'restore',
+  test: (hold: Hold, name: string) => unknown,
+): boolean {
+  return groups.some((members) => {
+    const due = members.filter(({ name, member: { hold } }) => hold && test(hold, name));
+    for (const standing of due) draft.act(standing, { action }, action === 'discard' ? DISCARDED : undefined);
+    return due.length > 0;
+  });
+}
+
 /** Discards last wave first, so that stopping halfway never leaves a later wave with a change that the earlier ones lack. */
 export function discard(draft: Draft): Reason | undefined {
   const { status } = draft;
   const { discarding, restoring } = status;
   if (!discarding && !restoring) return undefined;
   const groups = [...draft.waves.map(({ members }) => members), draft.unplaced];
-  for (const members of discarding ? groups.toReversed() : groups) {
-    const due = members.filter(({ name, member: { hold } }) => {
-      if (!discarding) return hold?.discarded;
-      return hold && (discarding.app ?? name) === name && (discarding.forget || hold.active || hold.corrupt);
-    });
-    const action = discarding ? (discarding.forget ? 'forget' : 'discard') : 'restore';
-    for (const standing of due) draft.act(standing, { action }, discarding && DISCARDED);
-    if (due.length > 0)
-      return because('Discarding', discarding ? 'discarding the held changes' : 'restoring the discarded changes');
-  }
+  if (discarding) {
+    const { app, digest, forget } = discarding;
+    const each = (action: 'discard' | 'forget', test: (hold: Hold) => unknown) =>
+      inTurn(draft, groups.toReversed(), action, (hold, name) => (app ?? name) === name && test(hold));
+    // A newer change ends the discard. Forgetting comes last because it looks like one, and spares what is not discarded.
+    if (
+      (digest === draft.digest && each('discard', ({ active, corrupt }) => active || corrupt)) ||
+      (forget && each('forget', ({ active, corrupt }) => !active && !corrupt))
+    )
+      return because('Discarding', 'discarding the held changes');
+  } else if (inTurn(draft, groups, 'restore', ({ discarded }) => discarded))
+    return because('Discarding', 'restoring the discarded changes');
   status.discarding = status.restoring = undefined;
   return undefined;
 }

@@ -4,6 +4,7 @@ import { COMMAND_PREFIX, PAUSED_ANNOTATION } from '../../api/names.js';
 import { MAX_PINS, type Exclusion, type RolloutObject } from '../../api/rollout-status.js';
 import { dueDigest } from './approval.js';
 import { iso, type Draft, type Wave } from './draft.js';
+import { heldDigest } from './member.js';
 import { lastSyncedOn, pinsFor, presentHeads } from './pins.js';
 import { wantsSync } from './ready.js';
 import { plural } from './reasons.js';
@@ -115,10 +116,12 @@ function promote(draft: Draft, { app, full, since }: Of<'promote'>, by: string):
   return 'promoted this change past all soaks, checks and approvals';
 }
 
-function discard(draft: Draft, { app, forget }: Of<'discard'>): string {
+function discard(draft: Draft, { app, forget, shown }: Of<'discard'>): string {
   const { status, digest, fleet } = draft;
   const members = app === undefined ? [...draft.filter(Boolean), ...draft.unplaced] : [memberNamed(draft, app)];
   const specs = members.filter(({ member: { hold } }) => hold && (forget || hold.active || hold.corrupt));
+  if (shown !== undefined && shown !== heldDigest(members.map(({ member }) => member)))
+    throw new Rejection('what is held has changed since it was shown; look at it again');
   if (app !== undefined && members[0]?.member.hold?.active) {
     const later = draft.waves.slice(draft.waves.findIndex((wave) => wave.members.some(({ name }) => name === app)) + 1);
     const [next] = draft.unplaced.some(({ name }) => name === app)

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { heldDigest, project } from '../../../webhook/rollout/member.js';
 import type { Measurement } from '../../../webhook/rollout/snapshot.js';
 import type { World } from '../model/world.js';
 import { declare, manifest } from '../model/writers.js';
@@ -96,4 +97,28 @@ test('after a failed check, retry soaks again in full', () => {
   expect(specs(world)).toEqual([1, 0]);
   measureFor(4, 0);
   expect(specs(world)).toEqual([1, 1]);
+});
+
+test('a discard of what was shown drops that from every wave, and no edit that has come since', () => {
+  const world = deployed([1, 1], {});
+  const shown = () => heldDigest(world.names.map((name) => project(world.api.get(name))));
+  const edits = () => world.names.map((name) => world.running[name]?.edit);
+  const editWhilePaused = () => {
+    steer(world, { verb: 'pause' });
+    world.editAll();
+    world.run(3000);
+  };
+  editWhilePaused();
+  const outdated = shown();
+  editWhilePaused();
+  steer(world, { verb: 'discard', forget: true, shown: outdated });
+  expect(world.controller.status.commands?.at(-1)).toMatchObject({ verb: 'discard', ok: false });
+  steer(world, { verb: 'resume' });
+  expect(edits()).toEqual([2, 2]);
+
+  editWhilePaused();
+  steer(world, { verb: 'discard', forget: true, shown: shown() });
+  expect(shown()).toBe(heldDigest([]));
+  steer(world, { verb: 'resume' });
+  expect(edits()).toEqual([2, 2]);
 });
