@@ -74,7 +74,7 @@ export class ApplicationSet extends Member {
     const template = { ...spec.template, spec: withNullsKept(spec.template.spec, mistakes) };
     const written = writeTemplates({ ...spec, template });
     const found = [...setMistakes(spec), ...combinationMistakes(spec.template.spec), ...elementMistakes(spec)];
-    mistakes.push(...new Set(found), ...written.mistakes, ...this.labelMistakes(this.#props.template.metadata.labels));
+    mistakes.push(...new Set(found), ...written.mistakes, ...this.labelMistakes(this.#props.template.metadata?.labels));
     return written.spec;
   }
 }

@@ -55,13 +55,17 @@ export function applicationSpec(
 export const hasSource = ({ source, sources, sourceHydrator }: ApplicationSpec) =>
   Boolean(source || sources?.length || sourceHydrator);
 
+/** Argo CD drops a tool's settings if all of them are empty. */
+const hasContent = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null ? Object.values(value).some(hasContent) : !!value;
+
 /** Combinations that the CRD accepts, but that Argo CD then ignores in part or cannot run. */
 export function combinationMistakes({ source, sources, sourceHydrator, destination }: ApplicationSpec): string[] {
   const mistakes = [];
   if ([source, sources?.length, sourceHydrator].filter(Boolean).length > 1)
     mistakes.push('Argo CD would use only one of source, sources and sourceHydrator: keep one');
   for (const one of [source, ...(sources ?? [])]) {
-    const tools = RENDERERS.filter((tool) => Object.values(one?.[tool] ?? {}).some(Boolean));
+    const tools = RENDERERS.filter((tool) => hasContent(one?.[tool]));
     if (tools.length > 1)
       mistakes.push(`Argo CD renders a source with one tool, and this one has ${tools.join(' and ')}: keep one`);
   }

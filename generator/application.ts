@@ -14,11 +14,14 @@ export interface ApplicationProps extends ResourceProps, MemberProps, Applicatio
 /** An Argo CD Application. Deleting it deletes its resources, unless `metadata.finalizers` is `[]`. */
 export class Application extends Member {
   protected readonly specProps: ApplicationSpecProps;
+  /** Without those that come from its chart, which are defaults. */
+  readonly #ownLabels?: Record<string, string>;
 
   constructor(scope: Construct, id: string, { metadata, rollout, wave, ...spec }: ApplicationProps) {
     const finalizers = metadata?.finalizers ?? [RESOURCES_FINALIZER];
     super(scope, id, 'Application', { rollout, wave }, { ...metadata, finalizers });
     this.specProps = spec;
+    this.#ownLabels = metadata?.labels;
   }
 
   /** @internal */
@@ -41,7 +44,7 @@ export class Application extends Member {
     mistakes.push(
       ...fieldMistakes('Application', spec),
       ...combinationMistakes(spec),
-      ...this.labelMistakes(super.renderMetadata().labels),
+      ...this.labelMistakes(this.#ownLabels),
     );
     if (!hasSource(spec)) mistakes.push('an Application needs something to deploy: give it source or sources');
     return mistakes.length > 0 ? spec : withNullsKept(spec, mistakes);

@@ -98,6 +98,7 @@ test.each<[Partial<ApplicationSetProps>, string]>([
     { template: { ...template, metadata: { ...template.metadata, labels: { 'wavegate.dev/wave': 'prod' } } } },
     'the label wavegate.dev/wave contradicts wave: keep one',
   ],
+  [{ template: { ...template, metadata: undefined as never } }, 'metadata'],
   [{ generators: [{ cluster: {} } as object] }, 'spec.generators.0 has no field "cluster"'],
   [
     {

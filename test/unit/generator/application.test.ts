@@ -148,3 +148,11 @@ test.each<[object, string]>([
 test('a plain cdk8s App is refused, since it would lay out nothing', () => {
   expect(() => new Application(new Chart(new App(), 'chart'), 'web', { source })).toThrow('write new Fleet(');
 });
+
+test("empty settings of a second tool, and a chart's default for the wave label, are no mistakes", () => {
+  const tools = { helm: { releaseName: 'web' }, directory: { recurse: false, jsonnet: {} } };
+  const { root } = newFleet();
+  const chart = new Chart(root, 'apps', { labels: { 'wavegate.dev/wave': '2' } });
+  const app = new Application(chart, 'web', { rollout: 'elsewhere', wave: 1, source: { ...source, ...tools } });
+  expect(app.toJson()).toMatchObject({ metadata: { labels: { 'wavegate.dev/wave': '1' } }, spec: { source: tools } });
+});
