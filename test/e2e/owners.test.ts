@@ -158,3 +158,27 @@ test('a create-only ApplicationSet, which never answers, is settled by the timer
   await rolledOut(t, 'web:v1');
   for (const { name } of PAIR) expect((await t.app(name)).metadata.annotations).toBeUndefined();
 });
+
+test('a parent that is a member, and retries a failing sync without end, gets the commit that fixes it', async ({
+  t,
+  skip,
+}) => {
+  skip(t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0, 'retry.refresh came with Argo CD 3.2');
+  const commit = (image: string, broken: object | null) =>
+    t.repo.commit({
+      'parents/root/children.yaml': [t.application('a', { wave: 2, image })],
+      'parents/root/broken.yaml': broken,
+    });
+  const retry = { limit: -1, refresh: true, backoff: { duration: '2s', factor: 1 } };
+  await commit('web:v1', { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'not_a_name' } });
+  await t.apply(
+    t.rollout({ settle: '1s' }),
+    t.parent('root', { wave: 1, spec: { syncPolicy: { automated: {}, retry } } }),
+  );
+  await t.eventually(async () => expect((await t.app('root')).status?.operationState?.retryCount).toBeGreaterThan(0));
+
+  await commit('web:v2', null);
+  await t.refresh('root');
+  await t.ready('web:v2', ['a']);
+  expect(await t.history('a')).toEqual(['web:v2']);
+});

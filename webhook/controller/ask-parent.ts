@@ -11,7 +11,7 @@ import {
 } from '../argo/owners.js';
 import { timeOf } from '../argo/syncs.js';
 import { project } from '../rollout/member.js';
-import { isAhead } from '../rollout/ready.js';
+import { isAhead, wantsNewerRetry } from '../rollout/ready.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
 import { annotateApplication } from './member-writes.js';
 
@@ -37,6 +37,12 @@ function unappliedChildren({ status }: Application, results: readonly ManagedRes
   return (status?.resources ?? []).filter(
     (each) => isChild(each) && isOutOfSync(each) && !each.requiresPruning && !applied.has(keyText(each)),
   );
+}
+
+/** A member's failing sync gives way to a newer commit only when that is released, which waits for this answer. */
+function retriesUntilItsTurn(parent: Application): boolean {
+  const member = project(parent);
+  return !!member.rollout && wantsNewerRetry(member);
 }
 
 function progress(parent: Application): string {
@@ -112,7 +118,7 @@ class ParentQuestion {
     const pendingIn = (parent: Application) => unappliedChildren(parent, presentResults(parent));
     this.asking.waitFor(this.key, 'has not applied all its children');
     const parent = await this.#until(
-      (each) => pendingIn(each).length === 0 || !each.operation || isStuck(each),
+      (each) => pendingIn(each).length === 0 || !each.operation || isStuck(each) || retriesUntilItsTurn(each),
       refreshed,
     );
 
@@ -126,7 +132,8 @@ class ParentQuestion {
     };
     let pending = pendingIn(parent);
     if (pending.length === 0) return reply;
-    if (parent.operation)
+    if (retriesUntilItsTurn(parent)) pending = unappliedChildren(parent, []);
+    else if (parent.operation)
       pending = unappliedChildren(parent, parent.status?.operationState?.syncResult?.resources ?? []);
     // Auto-sync passes over a parent whose last sync was still running when it was refreshed.
     else if (timeOf(parent.status?.operationState?.finishedAt) + 1000 > sentAt) return 'has only just finished a sync';

@@ -90,6 +90,7 @@ export class Runner {
 
   sawRollout(rollout: RolloutObject | undefined): void {
     if (this.store.see(rollout)) this.wake();
+    else if (this.store.unsaved) this.#planSoon(false);
   }
 
   sawMember(member: Member, listed: boolean): void {
@@ -180,7 +181,7 @@ export class Runner {
     this.#blocked = !cleared && actions.length > 0;
     for (const action of actions) if (cleared || isPrompt(action.request)) this.#send(term, action);
     this.#pacer.runAt(result.wakeAt);
-    if (around.hasWindows() && status.phase !== 'Complete')
+    if (around.hasWindows() && (status.phase !== 'Complete' || status.change || status.exclusions))
       this.#pacer.runAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
   }
 

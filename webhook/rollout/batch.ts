@@ -1,6 +1,7 @@
 import { iso, type Draft } from './draft.js';
 import type { Standing, Test } from './lineup.js';
 import { pinsFor } from './pins.js';
+import { wantsNewerRetry } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { beginTurn, catchUp, unsettled } from './settle.js';
 
@@ -11,6 +12,7 @@ const PINNING = because('Settling', 'pinning the change, so that it finishes bef
 
 const hasRevertedPin: Test = ({ member }) => member.hold?.pinned?.reverted;
 const isMissingQueued: Test = ({ queued, trouble }) => queued && trouble === REASONS.Missing;
+const retriesUnderQueued: Test = ({ queued, member }) => queued === REASONS.Queued && wantsNewerRetry(member);
 const isOwedBatch: Test = ({ held, trouble, excused }) =>
   !excused && (held ?? (trouble === REASONS.Releasing || trouble === REASONS.Comparing));
 const isDue: Test = ({ held, excused }) => held && excused?.reason !== 'Joining';
@@ -31,6 +33,8 @@ export function reviewBatch(draft: Draft): void {
 function isSpent(draft: Draft): boolean {
   // Older Argo CD calls a member Missing if a queued commit adds a resource, which hides how the batch fares there.
   if (draft.some(isMissingQueued)) return true;
+  // A sync that fails over and over has halted in all but name.
+  if (draft.some(retriesUnderQueued)) return true;
   // The last wave's soak and checks are part of the batch. An earlier wave's protect nothing once nothing is due.
   const last = draft.waves.at(-1);
   if (last?.lineup.derive(syncedAfter, last.goodAt)) return false;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { sameRevisions } from '../argo/spec.js';
 import { Journal } from './journal.js';
 import type { Member } from './member.js';
-import { troubleOf, VERIFY_AFTER_MS } from './ready.js';
+import { isComparedSinceSync, troubleOf, VERIFY_AFTER_MS } from './ready.js';
 import type { Reason } from './reasons.js';
 
 /** How many revisions are remembered for a member or a track. */
@@ -92,10 +92,10 @@ function unwatched(member: Member): Tracked {
 /** The revisions that, by the member's present status, render what it runs. */
 function provenRevisions(member: Member): (readonly string[])[] {
   const { lastSync, probe, revisions } = member;
-  const reportedSince = !lastSync || member.reconciledAt > (lastSync.finishedAt ?? Infinity);
+
   return [
     ...(lastSync?.ofLiveSpec && !lastSync.rollback ? [lastSync.revisions] : []),
-    ...(member.sync === 'Synced' && reportedSince && !member.running ? [revisions] : []),
+    ...(member.sync === 'Synced' && isComparedSinceSync(member) && !member.running ? [revisions] : []),
     ...(probe?.same && member.sync !== 'Unknown' ? [probe.revisions] : []),
   ];
 }

@@ -216,7 +216,7 @@ export function project(app: Application): Member {
   const { namespace, labels, set, trackedBy } = ownerMarks(metadata);
   const { lastSync, deployments, firstDeployedAt, probe } = syncsOf(app);
   const { syncable, children } = resourcesOf(app);
-  // With no spreads, V8 gives all members one compact shape, and planning reads every one of them.
+  // With no spreads, V8 gives all members one compact shape.
   return {
     namespace,
     labels,

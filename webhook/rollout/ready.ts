@@ -24,6 +24,11 @@ export function isAhead({ lastSync, revisions }: Member): boolean {
   return !lastSync || !!lastSync.rollback || !sameRevisions(revisions, lastSync.revisions);
 }
 
+/** A status from before the last sync ended may name revisions older than the ones that it delivered. */
+export function isComparedSinceSync({ lastSync, reconciledAt }: Member): boolean {
+  return !lastSync || reconciledAt > (lastSync.finishedAt ?? Infinity);
+}
+
 /** Whether the status was written late enough after the last sync to describe its outcome. */
 export function isVerified({ lastSync, reconciledAt }: Member): boolean {
   return !lastSync || reconciledAt >= (lastSync.finishedAt ?? Infinity) + VERIFY_AFTER_MS;
@@ -58,29 +63,17 @@ export function troubleOf(member: Member, isMember: IsMember): Reason | undefine
     // A failed hook leaves the resources Synced, also on later commits that do not touch them.
     return failed && (!ahead || lastSync.appliedAny) ? REASONS.SyncFailed : healthOf(member, isMember);
   }
-  if (failed) return REASONS.SyncFailed;
+  // A newer commit may be the fix, which counts as held only once Argo CD has looked at it after the failure.
+  if (failed)
+    return ahead && member.autoSync && !lastSync.rollback && !isComparedSinceSync(member)
+      ? REASONS.Comparing
+      : REASONS.SyncFailed;
   if (!member.autoSync) return REASONS.ManualSync;
   if (!lastSync?.ofLiveSpec || !member.syncable)
     return error ? because(error, 'Argo CD will not sync it') : REASONS.OutOfSync;
   // A parent is OutOfSync for as long as its children are held.
   if (!ahead) return member.children?.onlyOnesOutOfSync ? healthOf(member, isMember) : REASONS.OutOfSync;
   return isVerified(member) || running ? healthOf(member, isMember) : REASONS.Comparing;
-}
-
-/** Whether Argo CD would sync a commit to the member, or its first deployment, if the webhook let it. */
-export function wantsSync(member: Member, isMember: IsMember): boolean {
-  const { lastSync } = member;
-  return (
-    member.sync === 'OutOfSync' &&
-    member.autoSync &&
-    member.syncable &&
-    !member.hydrated &&
-    member.revisions.length > 0 &&
-    !isSyncing(member, isMember) &&
-    isAhead(member) &&
-    // A status from before the last sync ended may name revisions older than the ones that it delivered.
-    (!lastSync || member.reconciledAt > (lastSync.finishedAt ?? Infinity))
-  );
 }
 
 /** Whether `retry.refresh` would move a failing sync on to a newer commit, if the webhook let it. */
@@ -90,9 +83,24 @@ export function wantsNewerRetry(member: Member): boolean {
   return retrying && !!lastSync?.ofLiveSpec && revisions.length > 0 && isAhead(member);
 }
 
+/** Whether Argo CD would sync a commit to the member, or its first deployment, if the webhook let it. */
+export function wantsSync(member: Member, isMember: IsMember): boolean {
+  if (wantsNewerRetry(member)) return true;
+  return (
+    member.sync === 'OutOfSync' &&
+    member.autoSync &&
+    member.syncable &&
+    !member.hydrated &&
+    member.revisions.length > 0 &&
+    !isSyncing(member, isMember) &&
+    isAhead(member) &&
+    isComparedSinceSync(member)
+  );
+}
+
 /** What a member holds, going by the member alone. */
 export function heldOn(member: Member, isMember: IsMember): Reason | undefined {
   if (member.hold?.active) return REASONS.SpecHeld;
-  if (!wantsSync(member, isMember) && !wantsNewerRetry(member)) return undefined;
+  if (!wantsSync(member, isMember)) return undefined;
   return member.lastSync ? REASONS.CommitHeld : REASONS.FirstSyncHeld;
 }

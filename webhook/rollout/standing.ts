@@ -7,7 +7,7 @@ import type { Assessment, Standing } from './lineup.js';
 import { rendersAll } from './fleet.js';
 import type { Member } from './member.js';
 import { hasHad, keptRevisions } from './pins.js';
-import { healthOf, isAhead, troubleOf, wantsNewerRetry, wantsSync } from './ready.js';
+import { healthOf, isAhead, troubleOf, wantsSync } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 
 const WAIVED = because('Promoted', 'promote waived the wait for it');
@@ -59,7 +59,7 @@ function assessSync(draft: Draft, standing: Assessment): void {
   const { member, tracked } = standing;
   const { lastSync } = member;
   const { isMember } = draft.fleet;
-  if ((wantsSync(member, isMember) || wantsNewerRetry(member)) && !hasDrifted(standing)) {
+  if (wantsSync(member, isMember) && !hasDrifted(standing)) {
     const kept = restraint(draft, standing);
     const late = kept && draft.status.batch?.sealed && member.createdAt > kept.at;
     if (!lastSync && kept?.revisions.some((revision) => draft.status.discardedRevisions?.includes(revision))) {

@@ -30,6 +30,9 @@ export interface Values {
 export const valuesOf = (source: Source | undefined): Values =>
   (source as { helm: { valuesObject: Values } }).helm.valuesObject;
 
+const isRetrying = ({ status }: Application) =>
+  status?.operationState?.phase === 'Running' && !!status.operationState.retryCount;
+
 export interface Observer {
   received(name: string, workload: Workload, how: { revision: number; rollback: boolean }): void;
   becameHealthy(name: string, workload: Workload): void;
@@ -38,6 +41,8 @@ export interface Observer {
 /** A stand-in for Argo CD and the kubelet, in steps small enough that a status can be written late. */
 export class Argo {
   readonly workloads = new Map<string, Workload>();
+  /** `member revision` pairs that cannot be applied. A sync of one retries until it is ended. */
+  readonly unappliable = new Set<string>();
   /** Comparisons that have been made and not yet written. */
   readonly #comparing = new Map<string, { app: Application; status: Status }>();
   /** The repo server's cached resolution of the branch. */
@@ -63,7 +68,7 @@ export class Argo {
           : forced || this.#dirty.has(name)
             ? [() => this.compare(name, forced)]
             : []),
-        ...(app.operation ? [() => this.#operate(app)] : []),
+        ...(app.operation && !isRetrying(app) ? [() => this.#operate(app)] : []),
         ...(this.workloads.get(name)?.health === 'Progressing' ? [() => this.#start(name)] : []),
       ];
     });
@@ -132,6 +137,10 @@ export class Argo {
         { ...app, status: { ...status, operationState: { operation, phase: 'Running', startedAt: at } } },
         ARGO,
       );
+      return;
+    }
+    if (state.phase === 'Running' && !dryRun && this.unappliable.has(`${name} ${revision}`)) {
+      this.api.write({ ...app, status: { ...status, operationState: { ...state, retryCount: 1 } } }, ARGO);
       return;
     }
     const index = Number(revision.slice(1));

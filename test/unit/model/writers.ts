@@ -21,7 +21,12 @@ export function manifest(name: string, wave: string, version: number): Applicati
       resourceVersion: '',
       labels: { [ROLLOUT_LABEL]: 'fleet', [WAVE_LABEL]: wave },
     },
-    spec: { project: 'default', source, destination: { name }, syncPolicy: { automated: { selfHeal: true } } },
+    spec: {
+      project: 'default',
+      source,
+      destination: { name },
+      syncPolicy: { automated: { selfHeal: true }, retry: { limit: -1, refresh: true } },
+    },
   };
 }
 
