@@ -83,7 +83,6 @@ export async function serve(options: ServeOptions, stop: AbortSignal): Promise<v
 
   const controllerUser = await whoAmI(client, log, stop);
   if (controllerUser === undefined) return health.close();
-
   const port = await webhook.listen(options.port, host);
   certificate.start();
   log.info({ port, metricsPort, namespaces, shard, controllerUser }, 'listening');

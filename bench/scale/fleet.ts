@@ -30,7 +30,6 @@ export class ScaleFleet {
   async create(): Promise<void> {
     const { lab, id, signal } = this.session;
     const { members } = this.layout;
-
     await inParallel(members, 8, (member) =>
       lab.api.client.create(APPLICATIONS, applicationOf(member, id), { fieldManager: 'lab', signal }),
     );

@@ -58,10 +58,6 @@ export class SyncWindows {
     });
   }
 
-  get exist(): boolean {
-    return this.#windows.size > 0;
-  }
-
   forbid(member: Member, now: number): boolean {
     const windows = this.#windows.get(member.project);
     if (!windows) return false;

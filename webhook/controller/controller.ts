@@ -17,7 +17,6 @@ import { WriteSlots } from './write-slots.js';
 export interface ControllerOptions {
   readonly client: KubeClient;
   readonly log: Logger;
-
   /** Namespaces with Applications and WaveRollouts. The first is Argo CD's own. */
   readonly namespaces: readonly [string, ...string[]];
   readonly shard?: string;
@@ -60,7 +59,6 @@ export class Controller {
       term: () => this.#currentTerm(),
       trackingLabel: trackingLabelReader(client, argoNamespace, now),
       inClosedWindow: (member: Parameters<SyncWindows['forbid']>[0]) => this.#windows.forbid(member, now()),
-      hasWindows: () => this.#windows.exist,
     };
     this.#namespaces = namespaces.map((namespace) => new Namespace({ ...shared, namespace }, onFreshChange));
   }

@@ -34,7 +34,6 @@ export class PassQueue {
 export class Pacer {
   #restUntil = 0;
   #dueAt = Infinity;
-
   #passing = false;
   #timeout?: NodeJS.Timeout;
 

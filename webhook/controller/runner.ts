@@ -181,7 +181,8 @@ export class Runner {
     this.#blocked = !cleared && actions.length > 0;
     for (const action of actions) if (cleared || isPrompt(action.request)) this.#send(term, action);
     this.#pacer.runAt(result.wakeAt);
-    if (around.hasWindows() && (status.phase !== 'Complete' || status.change || status.exclusions))
+    // Sync windows open on the minute, with no event.
+    if (status.phase !== 'Complete' || status.change || status.exclusions)
       this.#pacer.runAt((Math.floor(now / MINUTE_MS) + 1) * MINUTE_MS);
   }
 

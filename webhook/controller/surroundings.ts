@@ -31,8 +31,6 @@ export interface Surroundings {
   term(): Term | undefined;
   trackingLabel(): Promise<string>;
   inClosedWindow(member: Member): boolean;
-  /** Whether any project has sync windows, which open and close with no event to say so. */
-  hasWindows(): boolean;
   summaryOf(rollout: string): Summary | undefined;
   demand(rollout: string, at: number): void;
   summaryChanged(rollout: string): void;

@@ -92,7 +92,6 @@ function unwatched(member: Member): Tracked {
 /** The revisions that, by the member's present status, render what it runs. */
 function provenRevisions(member: Member): (readonly string[])[] {
   const { lastSync, probe, revisions } = member;
-
   return [
     ...(lastSync?.ofLiveSpec && !lastSync.rollback ? [lastSync.revisions] : []),
     ...(member.sync === 'Synced' && isComparedSinceSync(member) && !member.running ? [revisions] : []),

@@ -47,7 +47,6 @@ export interface Running {
   /** It cannot change a workload: a dry run, or a parent applying children that are held. */
   readonly harmless: boolean;
   readonly automated: boolean;
-
   readonly retrying: boolean;
   /** Argo CD has begun it, and has not been told to end it. */
   readonly terminable: boolean;
@@ -141,7 +140,6 @@ function runningOf(app: Application): Running | undefined {
   return {
     harmless: !!dryRun || (!!resources?.length && resources.every(isChild)),
     automated: isAutomated(operation),
-
     retrying: !!started?.retryCount,
     terminable: !!app.operation && started?.phase === 'Running',
     blockedByWindow: !!started?.message?.includes('blocked by sync window'),
@@ -232,7 +230,6 @@ export function project(app: Application): Member {
     syncable,
     children,
     weight: parseInt(digestOf(`${metadata.name} ${intent}`).slice(0, 12), 16),
-
     name: metadata.name,
     uid: metadata.uid,
     resourceVersion: metadata.resourceVersion,

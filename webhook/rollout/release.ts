@@ -1,5 +1,4 @@
 import { sameRevisions } from '../argo/spec.js';
-
 import { grantFor, needsApproval } from './approval.js';
 import { unmetDependency } from './dependencies.js';
 import type { Draft, Wave } from './draft.js';
