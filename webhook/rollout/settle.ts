@@ -16,6 +16,8 @@ const SCOPES: readonly Round['scope'][] = ['commit', 'spec', 'all'];
 
 const CATCHING_UP = because('Settling', "checking that Wavegate's view of the members is current");
 
+const settleOf = ({ spec }: Draft) => parseDuration(spec.settle ?? DEFAULT_SETTLE);
+
 const holdsCommit: Test = ({ held }) => held === REASONS.CommitHeld;
 const holdsOtherThanCommit: Test = ({ held }) => held && held !== REASONS.CommitHeld;
 const isBeingWritten: Test = ({ tracked }) => tracked.writing;
@@ -86,7 +88,11 @@ export function beginTurn(draft: Draft, turn: string): void {
 export function roundToAsk(draft: Draft): Round | undefined {
   const { changedAt, burstAt } = draft.fleet;
   // An owner that has been writing for long is slow or has much to write, and makes longer pauses.
-  const pause = Math.min(ASK_AFTER_MS + (changedAt - burstAt) / 5, BURST_GAP_MS);
+  const pause = Math.min(
+    ASK_AFTER_MS + (changedAt - burstAt) / 5,
+    BURST_GAP_MS,
+    Math.max(ASK_AFTER_MS, settleOf(draft)),
+  );
   return draft.reached(changedAt + pause) ? draft.memory.round : undefined;
 }
 
@@ -114,7 +120,7 @@ export function unanswered(draft: Draft): Reason | undefined {
 /** The one wait that rests on time: for writers that cannot be asked. */
 export function unquiet(draft: Draft, sameRoot: boolean): Reason | undefined {
   const { changedAt, directAt } = draft.fleet;
-  const settle = parseDuration(draft.spec.settle ?? DEFAULT_SETTLE);
+  const settle = settleOf(draft);
   if (draft.reached((sameRoot ? directAt : changedAt) + settle)) return undefined;
   return because(
     'Settling',
