@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ManagedResource } from '../argo/application.js';
 import { keyText } from '../argo/owners.js';
-import type { Fleet } from '../rollout/fleet.js';
+import type { Tracker } from '../rollout/tracker.js';
 import type { Member } from '../rollout/member.js';
 import { heldOn } from '../rollout/ready.js';
 import type { Answers, Round } from '../rollout/snapshot.js';
@@ -17,7 +17,7 @@ const RETRY_MS = 1000;
 export interface InquiryOptions {
   readonly around: Surroundings;
   readonly round: Round;
-  readonly fleet: Fleet;
+  readonly tracker: Tracker;
   /** The members whose owners are to be asked. */
   readonly members: readonly Member[];
   readonly signal: AbortSignal;
@@ -69,18 +69,18 @@ export class Inquiry {
 
   /** Publishes the answers, and returns the ways to learn that they have changed. */
   async #ask(signal: AbortSignal): Promise<(() => Promise<unknown>)[]> {
-    const { around, members, fleet } = this.options;
+    const { around, members, tracker } = this.options;
     const { client, argoNamespace, now } = around;
     const trackingLabel = await around.trackingLabel();
     const { owners, ownerless } = await traceLineage(client, members, { argoNamespace, trackingLabel, signal });
     const waits = new Map<string, string>();
     const showWait = () => waits.size > 0 && !signal.aborted && this.#publish({ waiting: [...waits.values()][0] });
     const isHeld = (name: string) => {
-      const member = fleet.members.get(name)?.member;
-      return !!member && !!heldOn(member, fleet.isMember);
+      const member = tracker.members.get(name)?.member;
+      return !!member && !!heldOn(member, tracker.isMember);
     };
     const isMember = ({ kind, namespace, name = '' }: ManagedResource) =>
-      kind === 'Application' && namespace === around.namespace && fleet.isMember(name);
+      kind === 'Application' && namespace === around.namespace && tracker.isMember(name);
     const asking: Asking = {
       client,
       signal,
@@ -95,8 +95,8 @@ export class Inquiry {
         this.#observers.set(name, listener);
         return () => this.#observers.get(name) === listener && this.#observers.delete(name);
       },
-      writtenLast: (set) => fleet.writtenLast.get(set),
-      caughtUp: (sentAt) => (fleet.caughtUpAt = Math.max(fleet.caughtUpAt, sentAt)),
+      writtenLast: (set) => tracker.writtenLast.get(set),
+      caughtUp: (sentAt) => (tracker.caughtUpAt = Math.max(tracker.caughtUpAt, sentAt)),
       holds: (child) =>
         (isMember(child) && isHeld(child.name ?? '')) ||
         owners.some(

@@ -3,7 +3,7 @@ import { REQUEST_ANNOTATION } from '../../api/names.js';
 import { REFRESH_ANNOTATION, type Application } from '../argo/application.js';
 import { hasStatus, KubeError, type KubeClient } from '../kube/client.js';
 import { APPLICATIONS } from '../kube/resources.js';
-import type { Outcome } from '../rollout/fleet.js';
+import type { Outcome } from '../rollout/tracker.js';
 import type { Member } from '../rollout/member.js';
 import { isPrompt, type Action } from '../rollout/snapshot.js';
 

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
-import { Fleet } from '../rollout/fleet.js';
+import { Tracker } from '../rollout/tracker.js';
 import type { Member } from '../rollout/member.js';
 import { plan, planWithoutRollout } from '../rollout/plan.js';
 import {
@@ -36,7 +36,7 @@ const ROSTER_KEPT_FROM = 200;
 
 /** Runs one rollout: plans it whenever something changes, and carries the plan out. */
 export class Runner {
-  readonly fleet = new Fleet();
+  readonly tracker = new Tracker();
   readonly store: StatusStore;
   readonly #log: Logger;
   readonly #announcer: Announcer;
@@ -72,7 +72,7 @@ export class Runner {
   }
 
   get isEmpty(): boolean {
-    return !this.store.stored && this.fleet.members.size === 0;
+    return !this.store.stored && this.tracker.members.size === 0;
   }
 
   /** What dependent rollouts may rely on. With events that it has not planned on, it may not be complete. */
@@ -94,19 +94,19 @@ export class Runner {
   }
 
   sawMember(member: Member, listed: boolean): void {
-    const { fleet } = this;
-    const [{ version }, newsAt] = [fleet.journal, Math.max(fleet.changedAt, fleet.committedAt)];
-    const tracked = fleet.upsert(member, this.around.now(), listed);
+    const { tracker } = this;
+    const [{ version }, newsAt] = [tracker.journal, Math.max(tracker.changedAt, tracker.committedAt)];
+    const tracked = tracker.upsert(member, this.around.now(), listed);
     this.#inquiry?.saw(member);
-    if (fleet.journal.version === version) return;
-    const urgency = urgencyOf(tracked, this.#awaited, fleet.isMember);
+    if (tracker.journal.version === version) return;
+    const urgency = urgencyOf(tracked, this.#awaited, tracker.isMember);
     this.#dirty = true;
     if (urgency === 'ends-wait') this.#pacer.hurry();
-    this.#planSoon(urgency !== 'progress' || Math.max(fleet.changedAt, fleet.committedAt) > newsAt);
+    this.#planSoon(urgency !== 'progress' || Math.max(tracker.changedAt, tracker.committedAt) > newsAt);
   }
 
   lostMember(name: string): void {
-    this.fleet.remove(name, this.around.now());
+    this.tracker.remove(name, this.around.now());
     this.wake();
   }
 
@@ -141,18 +141,18 @@ export class Runner {
   }
 
   #planAndAct(term: Term, now: number): void {
-    const { around, fleet } = this;
+    const { around, tracker } = this;
     const rollout = this.store.current;
     if (!rollout) {
       this.#ask(term, undefined);
-      this.#announcer.update(planWithoutRollout(fleet, this.name, around.shard));
+      this.#announcer.update(planWithoutRollout(tracker, this.name, around.shard));
       around.summaryChanged(this.name);
       return;
     }
     const result = plan(
       {
         rollout,
-        fleet,
+        tracker,
         memory: this.#memory,
         trustedSince: term.since,
         answers: this.#answers,
@@ -166,9 +166,9 @@ export class Runner {
       now,
     );
     const { status, actions, demand } = result;
-    if (rollout.status?.change && !status.change) fleet.pruneHeads();
+    if (rollout.status?.change && !status.change) tracker.pruneHeads();
     this.#memory = result.memory;
-    if (!status.change && fleet.members.size < ROSTER_KEPT_FROM) this.#memory.roster = undefined;
+    if (!status.change && tracker.members.size < ROSTER_KEPT_FROM) this.#memory.roster = undefined;
     this.store.plan(status);
     this.#awaited = result.awaited;
     this.#announcer.update(status.phase === 'Complete' && !status.change ? undefined : result.holds);
@@ -246,15 +246,15 @@ export class Runner {
   }
 
   #send(term: Term, { tracked, request, event }: Action): void {
-    const { around, fleet } = this;
+    const { around, tracker } = this;
     const { member } = tracked;
     if (around.term() !== term) return;
-    fleet.beginWrite(tracked, request, around.now());
+    tracker.beginWrite(tracked, request, around.now());
     this.#writes++;
     void around.slots.use(async () => {
       const { outcome, refusal, error } = await send(around.client, member, request, term.signal);
       this.#writes--;
-      fleet.endWrite(tracked, outcome, around.now());
+      tracker.endWrite(tracked, outcome, around.now());
       const fields = { member: member.name, action: request.action };
       if (refusal && !term.signal.aborted) {
         tracked.refused = { until: around.now() + RETRY_MS, message: refusal };
@@ -273,13 +273,13 @@ export class Runner {
     this.#inquiry?.stop();
     this.#inquiry = undefined;
     if (!round) return;
-    const all = [...this.fleet.members.values()].map(({ member }) => member);
+    const all = [...this.tracker.members.values()].map(({ member }) => member);
     const members = all.filter((member) => !member.deleting && !exclusions?.some((each) => excludes(each, member)));
     const onAnswers = (answers: Answers) => {
       this.#answers = answers;
       this.wake();
     };
-    this.#inquiry = new Inquiry({ around: this.around, round, fleet: this.fleet, members, signal, onAnswers });
+    this.#inquiry = new Inquiry({ around: this.around, round, tracker: this.tracker, members, signal, onAnswers });
     void this.#inquiry.run();
   }
 

@@ -1,6 +1,6 @@
 import type { WavePolicy } from '../../api/rollout-spec.js';
 import type { RolloutStatus, WaveStatus } from '../../api/rollout-status.js';
-import type { Tracked } from './fleet.js';
+import type { Tracked } from './tracker.js';
 import type { Assessment, Lineup, Standing, Test } from './lineup.js';
 import type { Reason } from './reasons.js';
 import type { Action, Memory, Plan, Snapshot } from './snapshot.js';
@@ -51,8 +51,8 @@ export class Draft {
     return this.snapshot.rollout.spec;
   }
 
-  get fleet() {
-    return this.snapshot.fleet;
+  get tracker() {
+    return this.snapshot.tracker;
   }
 
   get hasBudget(): boolean {

@@ -2,7 +2,7 @@ import { timeOf } from '../argo/syncs.js';
 import { unmetDependency } from './dependencies.js';
 import { iso, type Draft, type Wave } from './draft.js';
 import type { Standing, Test } from './lineup.js';
-import { rendersAll } from './fleet.js';
+import { rendersAll } from './tracker.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import { deliver } from './release.js';
 import { catchUp, lagging, unapplied, unsettled } from './settle.js';

@@ -1,4 +1,4 @@
-import type { Tracked } from './fleet.js';
+import type { Tracked } from './tracker.js';
 import type { Member } from './member.js';
 import type { Reason } from './reasons.js';
 

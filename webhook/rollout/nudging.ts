@@ -18,7 +18,7 @@ export function nudge(draft: Draft): void {
   for (const standing of draft.filter(isUnheeded)) {
     const { since = 0, nudges = 0 } = standing.tracked.unheeded ?? {};
     if (nudges >= MAX_NUDGES) continue;
-    const quietFrom = Math.max(since, Math.min(draft.fleet.activeAt, since + BUSY_PATIENCE_MS * 3 ** nudges));
+    const quietFrom = Math.max(since, Math.min(draft.tracker.activeAt, since + BUSY_PATIENCE_MS * 3 ** nudges));
     if (draft.reached(quietFrom + QUIET_MS * 3 ** nudges)) draft.act(standing, { action: 'nudge' });
   }
 }

@@ -22,7 +22,7 @@ export function expire(draft: Draft): void {
   const kept = <T>(items: T[] | undefined) => (items?.length ? items : undefined);
   status.exclusions = kept(status.exclusions?.filter(({ until }) => !draft.reached(timeOf(until))));
   status.promotedApps = kept(
-    status.promotedApps?.filter((app) => draft.fleet.members.get(app.name)?.member.intent === app.digest),
+    status.promotedApps?.filter((app) => draft.tracker.members.get(app.name)?.member.intent === app.digest),
   );
   if (status.skipped?.digest !== digest || hasMoved(draft, status.skipped.revisions)) status.skipped = undefined;
   if (!status.discardedRevisions) return;

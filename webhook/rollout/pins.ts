@@ -2,7 +2,7 @@ import { MAX_PINS, type Pins } from '../../api/rollout-status.js';
 import { sameRevisions } from '../argo/spec.js';
 import type { Draft } from './draft.js';
 import type { Standing } from './lineup.js';
-import { rendersAll, type Head, type Tracked } from './fleet.js';
+import { rendersAll, type Head, type Tracked } from './tracker.js';
 import type { Member } from './member.js';
 
 // An approval, a batch and a full promotion each stand for the commits that there were when it was given. Syncs under
@@ -22,18 +22,20 @@ function newest(members: readonly Standing[], heads: ReadonlyMap<string, Head>, 
 
 /** The revisions to deliver to these members. A commit that was discarded is not among them. */
 export function pinsFor(
-  { fleet, status }: Draft,
+  { tracker, status }: Draft,
   members: readonly Standing[],
-  heads: ReadonlyMap<string, Head> = fleet.heads,
+  heads: ReadonlyMap<string, Head> = tracker.heads,
 ): Pins {
   return newest(members, heads, status.discardedRevisions);
 }
 
 /** Where all the rollout's tracks are now, for `hasMoved`. */
-export const presentHeads = (draft: Draft): Pins => newest(draft.filter(Boolean), draft.fleet.heads);
+export const presentHeads = (draft: Draft): Pins => newest(draft.filter(Boolean), draft.tracker.heads);
 
-export function hasMoved({ fleet }: Draft, heads: Pins = {}): boolean {
-  return Object.entries(heads).some(([track, revision]) => (fleet.heads.get(track)?.revision ?? revision) !== revision);
+export function hasMoved({ tracker }: Draft, heads: Pins = {}): boolean {
+  return Object.entries(heads).some(
+    ([track, revision]) => (tracker.heads.get(track)?.revision ?? revision) !== revision,
+  );
 }
 
 export function lastSyncedOn({ lastSync }: Member, track: string): string | undefined {

@@ -41,7 +41,7 @@ function stopped(draft: Draft): Reason | undefined {
 
 function empty(draft: Draft, wave: Wave): Reason | undefined {
   const needed =
-    draft.waves.slice(wave.index).some(({ members }) => members.length > 0) || draft.fleet.members.size === 0;
+    draft.waves.slice(wave.index).some(({ members }) => members.length > 0) || draft.tracker.members.size === 0;
   if (wave.policy.allowEmpty || !needed || draft.skips(`EmptyWave ${wave.name}`)) return undefined;
   return because('EmptyWave', `wave ${wave.name} has no members; add one, or set allowEmpty`);
 }
@@ -196,7 +196,7 @@ export function plan(snapshot: Snapshot, now: number): Plan {
 
 /** With no WaveRollout there is no order to follow, so whatever the members hold stays held. */
 export function planWithoutRollout(
-  { members, isMember }: Snapshot['fleet'],
+  { members, isMember }: Snapshot['tracker'],
   name: string,
   shard?: string,
 ): Plan['holds'] {

@@ -108,7 +108,7 @@ function sendBack(draft: Draft, rollback: Rollback, standing: Standing): void {
   if (!member.running) {
     const request = { action: 'rollback', to: timeOf(rollback.to), mark: markOf(rollback, member) } as const;
     draft.act(standing, request, because('RolledBack', `Returning to its last good state: ${rollback.cause}`));
-  } else if (isSyncing(member, draft.fleet.isMember) && member.running.terminable) {
+  } else if (isSyncing(member, draft.tracker.isMember) && member.running.terminable) {
     draft.act(standing, { action: 'terminate' });
   }
 }

@@ -1,5 +1,5 @@
 import { MAX_WAVES, type RolloutSpec } from '../../api/rollout-spec.js';
-import type { Tracked } from './fleet.js';
+import type { Tracked } from './tracker.js';
 import { Lineup } from './lineup.js';
 import { because, type Reason } from './reasons.js';
 import type { Snapshot } from './snapshot.js';
@@ -18,10 +18,10 @@ export class Roster {
   readonly #layout: string;
   #version: number;
 
-  constructor(spec: RolloutSpec, fleet: Snapshot['fleet']) {
-    [this.#layout, this.#version] = [layoutOf(spec), fleet.journal.version];
+  constructor(spec: RolloutSpec, tracker: Snapshot['tracker']) {
+    [this.#layout, this.#version] = [layoutOf(spec), tracker.journal.version];
     const lineups = new Map<string, Lineup>(spec.waves?.map(({ name }) => [name, new Lineup()]));
-    for (const tracked of fleet.members.values()) {
+    for (const tracked of tracker.members.values()) {
       if (tracked.member.deleting) continue;
       const wave = waveOf(spec, tracked.member);
       if (typeof wave !== 'string') {
@@ -40,7 +40,7 @@ export class Roster {
   }
 
   /** Takes in what has happened since the last pass. Says false if only a new roster can. */
-  catchUp(spec: RolloutSpec, { journal }: Snapshot['fleet']): boolean {
+  catchUp(spec: RolloutSpec, { journal }: Snapshot['tracker']): boolean {
     const changed = journal.since(this.#version);
     if (!changed || layoutOf(spec) !== this.#layout) return false;
     for (const tracked of changed) this.#homes.get(tracked)?.spoil();

@@ -2,7 +2,7 @@ import { formatDuration, parseDuration } from '../../api/duration.js';
 import { mayMoveTogether } from '../argo/tracks.js';
 import type { Draft, Wave } from './draft.js';
 import type { Standing, Test } from './lineup.js';
-import { BURST_GAP_MS } from './fleet.js';
+import { BURST_GAP_MS } from './tracker.js';
 import { because, naming, REASONS, type Reason } from './reasons.js';
 import type { Answers, Round } from './snapshot.js';
 
@@ -32,7 +32,7 @@ export function startRound(draft: Draft, scope: Round['scope'], overtaken = 0): 
   draft.memory.round = {
     startedAt: draft.now,
     scope: owed && SCOPES.indexOf(owed) > SCOPES.indexOf(scope) ? owed : scope,
-    heads: new Map(draft.fleet.heads),
+    heads: new Map(draft.tracker.heads),
     overtaken,
   };
   draft.planAgain();
@@ -43,20 +43,20 @@ export function startRound(draft: Draft, scope: Round['scope'], overtaken = 0): 
  * a revert that reaches the first wave first would let the bad change out to the second.
  */
 export function keepRound(draft: Draft): void {
-  const { memory, fleet, snapshot, status } = draft;
+  const { memory, tracker, snapshot, status } = draft;
   if (!status.change && !memory.recheck) memory.round = undefined;
   else if (!memory.round) {
     const resumed = Date.parse(status.change?.startedAt ?? '') < snapshot.trustedSince;
     const specs = draft.some(holdsOtherThanCommit);
     startRound(draft, resumed || !status.change ? 'all' : specs ? 'spec' : 'commit');
   } else if (memory.round.startedAt < snapshot.trustedSince) startRound(draft, 'all');
-  else if (memory.round.startedAt < fleet.changedAt) startRound(draft, 'spec');
+  else if (memory.round.startedAt < tracker.changedAt) startRound(draft, 'spec');
   // A commit that is noticed just after the specs that came with it is part of the same change.
   else if (
     memory.round.scope === 'spec' &&
     !memory.round.idle &&
     !memory.able &&
-    memory.round.startedAt < fleet.committedAt
+    memory.round.startedAt < tracker.committedAt
   ) {
     if (draft.some(holdsCommit)) watchCommits(draft);
   }
@@ -65,13 +65,13 @@ export function keepRound(draft: Draft): void {
 /** Starts a round if a commit has arrived since the last one began, and that was before a time. */
 function followCommits(draft: Draft, before: number): void {
   const startedAt = draft.memory.round?.startedAt ?? Infinity;
-  if (startedAt < before && startedAt < draft.fleet.committedAt) startRound(draft, 'commit');
+  if (startedAt < before && startedAt < draft.tracker.committedAt) startRound(draft, 'commit');
 }
 
 /** Shows new commits to a rollout that cannot go on as it is, without refreshing it endlessly on a busy repository. */
 export function watchCommits(draft: Draft): void {
   const { round } = draft.memory;
-  if (!round || round.startedAt >= draft.fleet.committedAt) return;
+  if (!round || round.startedAt >= draft.tracker.committedAt) return;
   if (!round.idle || draft.reached(round.startedAt + IDLE_ROUND_MS)) {
     startRound(draft, 'commit');
     draft.memory.round &&= { ...draft.memory.round, idle: true };
@@ -86,7 +86,7 @@ export function beginTurn(draft: Draft, turn: string): void {
 }
 
 export function roundToAsk(draft: Draft): Round | undefined {
-  const { changedAt, burstAt } = draft.fleet;
+  const { changedAt, burstAt } = draft.tracker;
   // An owner that has been writing for long is slow or has much to write, and makes longer pauses.
   const pause = Math.min(
     ASK_AFTER_MS + (changedAt - burstAt) / 5,
@@ -98,8 +98,8 @@ export function roundToAsk(draft: Draft): Round | undefined {
 
 /** Makes sure that the cache has shown a write that Wavegate sent after a time, by refreshing a member if need be. */
 export function lagging(draft: Draft, time: number): Reason | undefined {
-  const { fleet, now } = draft;
-  if (fleet.caughtUpAt >= time && now - fleet.heardAt <= MAX_SILENCE_MS) return undefined;
+  const { tracker, now } = draft;
+  if (tracker.caughtUpAt >= time && now - tracker.heardAt <= MAX_SILENCE_MS) return undefined;
   if (draft.actions.length === 0 && !draft.some(isBeingWritten)) {
     const idle = draft.filter(({ member, tracked }) => !member.refreshing && !tracked.refused);
     const probe = idle.find(({ held }) => held) ?? idle[0];
@@ -111,7 +111,7 @@ export function lagging(draft: Draft, time: number): Reason | undefined {
 
 export function unanswered(draft: Draft): Reason | undefined {
   const answers = answersOf(draft);
-  if (answers) return draft.fleet.caughtUpAt >= answers.asOf ? undefined : lagging(draft, answers.asOf);
+  if (answers) return draft.tracker.caughtUpAt >= answers.asOf ? undefined : lagging(draft, answers.asOf);
   const { answers: partial } = draft.snapshot;
   const waiting = partial?.round === draft.memory.round?.startedAt ? partial?.waiting : undefined;
   return because('Settling', waiting ?? "asking the members' owners whether more is coming");
@@ -119,7 +119,7 @@ export function unanswered(draft: Draft): Reason | undefined {
 
 /** The one wait that rests on time: for writers that cannot be asked. */
 export function unquiet(draft: Draft, sameRoot: boolean): Reason | undefined {
-  const { changedAt, directAt } = draft.fleet;
+  const { changedAt, directAt } = draft.tracker;
   const settle = settleOf(draft);
   if (draft.reached((sameRoot ? directAt : changedAt) + settle)) return undefined;
   return because(

@@ -1,7 +1,7 @@
 import type { RolloutObject, RolloutStatus } from '../../api/rollout-status.js';
 import type { Request } from '../admission/request.js';
 import type { Track } from '../argo/tracks.js';
-import type { Fleet, Head, Tracked } from './fleet.js';
+import type { Tracker, Head, Tracked } from './tracker.js';
 import type { Member } from './member.js';
 import type { Reason } from './reasons.js';
 import type { Roster } from './roster.js';
@@ -68,9 +68,9 @@ export interface Memory {
 
 export interface Snapshot {
   readonly rollout: RolloutObject;
-  readonly fleet: Readonly<
+  readonly tracker: Readonly<
     Pick<
-      Fleet,
+      Tracker,
       | 'members'
       | 'journal'
       | 'heads'

@@ -4,7 +4,7 @@ import { matchesSelector } from '../../api/selector.js';
 import { timeOf } from '../argo/syncs.js';
 import type { Draft, Wave } from './draft.js';
 import type { Assessment, Standing } from './lineup.js';
-import { rendersAll } from './fleet.js';
+import { rendersAll } from './tracker.js';
 import type { Member } from './member.js';
 import { hasHad, keptRevisions } from './pins.js';
 import { healthOf, isAhead, troubleOf, wantsSync } from './ready.js';
@@ -58,7 +58,7 @@ function assessSpec({ status: { batch } }: Draft, standing: Assessment): void {
 function assessSync(draft: Draft, standing: Assessment): void {
   const { member, tracked } = standing;
   const { lastSync } = member;
-  const { isMember } = draft.fleet;
+  const { isMember } = draft.tracker;
   if (wantsSync(member, isMember) && !hasDrifted(standing)) {
     const kept = restraint(draft, standing);
     const late = kept && draft.status.batch?.sealed && member.createdAt > kept.at;
@@ -123,7 +123,7 @@ function assess(draft: Draft, wave: Wave, standing: Assessment): void {
   }
   const unlooked = tracked.releasedAt !== undefined && tracked.refreshAskedAt === tracked.releasedAt;
   // Only a parent's trouble depends on other members, and so can have changed since it was last seen.
-  const trouble = member.children || member.running ? troubleOf(member, draft.fleet.isMember) : tracked.troubled?.why;
+  const trouble = member.children || member.running ? troubleOf(member, draft.tracker.isMember) : tracked.troubled?.why;
   standing.trouble = unlooked ? REASONS.Comparing : trouble;
   assessSpec(draft, standing);
   // Most of a large fleet needs no more than this.

@@ -58,7 +58,7 @@ function approve(draft: Draft, { wave: name, change }: Omit<Of<'approve'>, 'verb
   if (!wave?.state.pending) throw new Rejection(`wave ${name} is not waiting for approval`);
   // An approver picks among the commits that were shown, and cannot name others.
   const wasShown = ([track, revision]: [string, string]) => {
-    const head = draft.fleet.heads.get(track);
+    const head = draft.tracker.heads.get(track);
     return [wave.state.pending?.revisions?.[track], head?.revision, ...(head?.earlier ?? [])].includes(revision);
   };
   if (change.digest !== dueDigest(draft, wave) || !Object.entries(change.revisions ?? {}).every(wasShown)) {
@@ -71,7 +71,7 @@ function approve(draft: Draft, { wave: name, change }: Omit<Of<'approve'>, 'verb
 function promoteApp(draft: Draft, name: string): string {
   const { status } = draft;
   const { member } = memberNamed(draft, name);
-  if (!member.hold?.active && !wantsSync(member, draft.fleet.isMember))
+  if (!member.hold?.active && !wantsSync(member, draft.tracker.isMember))
     throw new Rejection(`nothing is held for ${name}`);
   const others = status.promotedApps?.filter((app) => app.name !== name) ?? [];
   if (others.length >= MAX_LISTED) throw new Rejection(`${MAX_LISTED} promotions are still pending`);
@@ -117,7 +117,7 @@ function promote(draft: Draft, { app, full, since }: Of<'promote'>, by: string):
 }
 
 function discard(draft: Draft, { app, forget, shown }: Of<'discard'>): string {
-  const { status, digest, fleet } = draft;
+  const { status, digest, tracker } = draft;
   const members = app === undefined ? [...draft.filter(Boolean), ...draft.unplaced] : [memberNamed(draft, app)];
   const specs = members.filter(({ member: { hold } }) => hold && (forget || hold.active || hold.corrupt));
   if (shown !== undefined && shown !== heldDigest(members.map(({ member }) => member)))
@@ -133,7 +133,7 @@ function discard(draft: Draft, { app, forget, shown }: Of<'discard'>): string {
       );
   }
   const commits = (app === undefined ? members : [])
-    .filter(({ member }) => member.lastSync && wantsSync(member, fleet.isMember))
+    .filter(({ member }) => member.lastSync && wantsSync(member, tracker.isMember))
     .flatMap(({ member }) =>
       member.revisions.filter((revision, at) => revision !== lastSyncedOn(member, member.tracks[at]?.id ?? '')),
     );

@@ -1,4 +1,4 @@
-import type { Tracked } from './fleet.js';
+import type { Tracked } from './tracker.js';
 import { heldOn, type IsMember } from './ready.js';
 import { REASONS } from './reasons.js';
 import type { Awaited } from './snapshot.js';

@@ -1,7 +1,7 @@
 import { mayMoveTogether, type Track } from '../argo/tracks.js';
 import type { Draft, Wave } from './draft.js';
 import type { Standing } from './lineup.js';
-import { renderKey } from './fleet.js';
+import { renderKey } from './tracker.js';
 import { lastSyncedOn } from './pins.js';
 import { because, naming, type Reason } from './reasons.js';
 

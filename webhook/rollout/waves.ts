@@ -29,8 +29,8 @@ export function latestSyncThrough(draft: Draft, last: Wave): number {
 
 /** Sorts the members into waves. */
 export function placeMembers(draft: Draft): void {
-  const { spec, status, memory, fleet } = draft;
-  const roster = memory.roster?.catchUp(spec, fleet) ? memory.roster : (memory.roster = new Roster(spec, fleet));
+  const { spec, status, memory, tracker } = draft;
+  const roster = memory.roster?.catchUp(spec, tracker) ? memory.roster : (memory.roster = new Roster(spec, tracker));
   draft.unplaced = roster.unplaced.map(([tracked, wait]) => Object.assign(new Assessment(tracked), { wait }));
 
   let total = 0;

@@ -4,7 +4,7 @@ import { COMMAND_PREFIX, REQUEST_ANNOTATION } from '../../../api/names.js';
 import type { RolloutSpec } from '../../../api/rollout-spec.js';
 import { rolloutStatus, type RolloutStatus } from '../../../api/rollout-status.js';
 import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.js';
-import { Fleet, type Tracked } from '../../../webhook/rollout/fleet.js';
+import { Tracker, type Tracked } from '../../../webhook/rollout/tracker.js';
 import { project } from '../../../webhook/rollout/member.js';
 import { plan } from '../../../webhook/rollout/plan.js';
 import {
@@ -23,7 +23,7 @@ const outcomeOf = ({ memory, awaited, holds, ...rest }: Plan) =>
     value instanceof Object && 'member' in value ? (value as Tracked).member.name : value,
   );
 
-/** The real `Fleet` and `plan` in a stand-in shell, whose watch lags and whose writes land late. */
+/** The real `Tracker` and `plan` in a stand-in shell, whose watch lags and whose writes land late. */
 export class Controller {
   status: RolloutStatus = {};
   /** The round that the owners are being asked about. */
@@ -33,7 +33,7 @@ export class Controller {
   extras: Partial<Snapshot> = {};
   measured: readonly string[] = [];
   wakeAt = 0;
-  #fleet = new Fleet();
+  #tracker = new Tracker();
   #memory: Memory = {};
   #since = 0;
   #delivered = 0;
@@ -71,18 +71,18 @@ export class Controller {
   /** Loses all but the status. Writes that were in flight land first, or not at all. */
   restart(landing: boolean): void {
     if (landing) for (const write of this.#writes) write();
-    [this.#fleet, this.#memory, this.#writes, this.#since] = [new Fleet(), {}, [], this.now()];
+    [this.#tracker, this.#memory, this.#writes, this.#since] = [new Tracker(), {}, [], this.now()];
     [this.asking, this.answers, this.wakeAt, this.#delivered] = [undefined, undefined, 0, this.api.log.length];
-    for (const app of this.api.objects.values()) this.#fleet.upsert(project(app), this.now(), true);
+    for (const app of this.api.objects.values()) this.#tracker.upsert(project(app), this.now(), true);
   }
 
   #deliver(count: number): void {
-    const { version } = this.#fleet.journal;
+    const { version } = this.#tracker.journal;
     for (const app of this.api.log.slice(this.#delivered, this.#delivered + count)) {
-      this.#fleet.upsert(project(app), this.now());
+      this.#tracker.upsert(project(app), this.now());
       this.#delivered++;
     }
-    if (this.#fleet.journal.version !== version) this.wakeAt = 0;
+    if (this.#tracker.journal.version !== version) this.wakeAt = 0;
   }
 
   #plan(): void {
@@ -95,7 +95,7 @@ export class Controller {
     };
     const snapshot: Snapshot = {
       rollout: { metadata, spec: this.spec, status: this.status },
-      fleet: this.#fleet,
+      tracker: this.#tracker,
       memory: this.#memory,
       trustedSince: this.#since,
       answers: this.answers,
@@ -119,11 +119,11 @@ export class Controller {
   }
 
   #send({ tracked, request }: Action): void {
-    const [fleet, { name, resourceVersion }] = [this.#fleet, tracked.member];
+    const [tracker, { name, resourceVersion }] = [this.#tracker, tracked.member];
     const annotation = isPrompt(request)
       ? { [REFRESH_ANNOTATION]: resourceVersion }
       : { [REQUEST_ANNOTATION]: JSON.stringify(request) };
-    fleet.beginWrite(tracked, request, this.now());
+    tracker.beginWrite(tracked, request, this.now());
     this.#writes.push(() => {
       const live = this.api.get(name);
       const result =
@@ -131,7 +131,7 @@ export class Controller {
           ? this.api.write(annotate(live, annotation), { user: CONTROLLER })
           : 'conflict';
       if (result === 'refused') throw new Error(`the webhook refused the request to ${request.action} ${name}`);
-      fleet.endWrite(tracked, result, this.now());
+      tracker.endWrite(tracked, result, this.now());
     });
   }
 }

@@ -4,7 +4,7 @@ import type { RolloutSpec } from '../../../api/rollout-spec.js';
 import { play, scripts, setups } from './scenario.js';
 import { World } from './world.js';
 
-// The real `admit`, `Fleet` and `plan` among stand-ins for everything else, over random interleavings.
+// The real `admit`, `Tracker` and `plan` among stand-ins for everything else, over random interleavings.
 // MODEL_SEED and MODEL_RUNS search further.
 
 const seed = Number(process.env.MODEL_SEED ?? 1);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Fleet } from '../../../webhook/rollout/fleet.js';
+import { Tracker } from '../../../webhook/rollout/tracker.js';
 import { Journal } from '../../../webhook/rollout/journal.js';
 import { project, type Member } from '../../../webhook/rollout/member.js';
 import { urgencyOf } from '../../../webhook/rollout/urgency.js';
@@ -10,11 +10,11 @@ const [first, second] = world.names.map((name) => project(world.api.get(name))) 
 const finishedAt = first.lastSync!.finishedAt!;
 
 function isNews(before: Partial<Member>, after: Partial<Member>): boolean {
-  const fleet = new Fleet();
-  fleet.upsert({ ...first, ...before }, 1);
-  const { version } = fleet.journal;
-  fleet.upsert({ ...first, ...before, resourceVersion: 'next', ...after }, 2);
-  return fleet.journal.version !== version;
+  const tracker = new Tracker();
+  tracker.upsert({ ...first, ...before }, 1);
+  const { version } = tracker.journal;
+  tracker.upsert({ ...first, ...before, resourceVersion: 'next', ...after }, 2);
+  return tracker.journal.version !== version;
 }
 
 test("Argo CD's poll of a member is no news, unless it is the first to show how a sync ended", () => {
@@ -35,10 +35,10 @@ test.each([
 ])(
   'only a failure, a free place and the last member to be Ready need a pass at once (maxUpdate: %s)',
   (rationed, expected) => {
-    const fleet = new Fleet();
-    const members = new Set([first, second].map((member) => fleet.upsert({ ...member, health: 'Progressing' }, 1)));
+    const tracker = new Tracker();
+    const members = new Set([first, second].map((member) => tracker.upsert({ ...member, health: 'Progressing' }, 1)));
     const saw = (member: Member, health: string) =>
-      urgencyOf(fleet.upsert({ ...member, health }, 2), { members, rationed }, fleet.isMember);
+      urgencyOf(tracker.upsert({ ...member, health }, 2), { members, rationed }, tracker.isMember);
     expect([
       saw(first, 'Progressing'),
       saw(first, 'Degraded'),

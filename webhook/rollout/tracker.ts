@@ -108,7 +108,7 @@ function essenceOf({ member, ...watched }: Tracked) {
 }
 
 /** The members of one rollout, and what watching them has shown. The work for one event does not grow with their number. */
-export class Fleet {
+export class Tracker {
   readonly members = new Map<string, Tracked>();
   /** The members that have changed in a way that planning could tell. */
   readonly journal = new Journal<Tracked>();
