@@ -3,6 +3,7 @@ import { atRest, holdOf, twoWaves } from '../support/held-members.js';
 
 const SERVER_SIDE = ['ServerSideApply=true'];
 const DIFF = 'ServerSideDiff=true';
+const WEBHOOK_DIFF = `${DIFF},IncludeMutationWebhook=true`;
 const INFO = { info: [{ name: 'team', value: 'shop' }] };
 
 // Without self-heal a parent writes once for each commit, so nothing that the webhook misreads is put right later.
@@ -16,7 +17,7 @@ test.for([
   {
     mode: 'server-side, with a diff that includes webhooks',
     syncOptions: SERVER_SIDE,
-    compare: `${DIFF},IncludeMutationWebhook=true`,
+    compare: WEBHOOK_DIFF,
   },
 ])('a parent that writes $mode: a revert never ships, and a change goes in order', async (parent, { t }) => {
   const { syncOptions, selfHeal, compare } = parent;
@@ -47,7 +48,12 @@ test.for([
   await atRest(t, 'web:v3');
   await t.expectOrder('web:v3', [['a'], ['b']]);
   expect(await t.history('b')).toEqual(['web:v1', 'web:v3']);
-  await t.synced('root');
+  await t.eventually(async () => {
+    // That diff includes a child's generation, so a status write during it leaves any parent OutOfSync until its next poll.
+    if (compare === WEBHOOK_DIFF) await t.refresh('root');
+    const { status, operation } = await t.app('root');
+    expect([status?.sync?.status, status?.health?.status, operation]).toEqual(['Synced', 'Healthy', undefined]);
+  });
   const { spec, metadata } = await t.app('b');
   expect(spec).toEqual(twoWaves(t, { image: 'web:v3' })[0].spec);
   expect(Object.keys(metadata.annotations ?? {})).toEqual(before);
