@@ -51,8 +51,7 @@ test.for([
   await t.eventually(async () => {
     // That diff includes a child's generation, so a status write during it leaves any parent OutOfSync until its next poll.
     if (compare === WEBHOOK_DIFF) await t.refresh('root');
-    const { status, operation } = await t.app('root');
-    expect([status?.sync?.status, status?.health?.status, operation]).toEqual(['Synced', 'Healthy', undefined]);
+    await t.expectSynced('root');
   });
   const { spec, metadata } = await t.app('b');
   expect(spec).toEqual(twoWaves(t, { image: 'web:v3' })[0].spec);

@@ -59,6 +59,13 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
     });
   }
 
+  /** Checks once that Argo CD calls an Application Synced and Healthy, with no operation under way. */
+  async function expectSynced(short: string): Promise<void> {
+    const { status, operation } = await app(short);
+    const state = { name: short, sync: status?.sync?.status, health: status?.health?.status, operation };
+    expect(state).toEqual({ name: short, sync: 'Synced', health: 'Healthy' });
+  }
+
   const getRollout = (short?: string, namespace?: string) =>
     api.get<WaveRollout>('WaveRollout', build.name(short), namespace);
 
@@ -105,16 +112,11 @@ export async function beginStory(lab: Lab, id: string, signal: AbortSignal) {
       for (const short of shorts) await refreshed(short);
     },
 
-    /** Waits until Argo CD calls these Applications Synced and Healthy, with no operation under way. */
+    /** Waits until `expectSynced` holds for these Applications. */
     async synced(...shorts: string[]): Promise<void> {
-      for (const short of shorts) {
-        await wait(async () => {
-          const { status, operation } = await app(short);
-          const state = { name: short, sync: status?.sync?.status, health: status?.health?.status, operation };
-          expect(state).toEqual({ name: short, sync: 'Synced', health: 'Healthy' });
-        });
-      }
+      for (const short of shorts) await wait(() => expectSynced(short));
     },
+    expectSynced,
 
     getRollout,
     /** Waits until a rollout's status has these fields. */
