@@ -4,8 +4,9 @@ import { HOLD_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { refresh, type Session } from '../../lab/session.js';
 import { GitRepo } from '../../lab/git-repo.js';
 import { eventually } from '../../lab/wait.js';
+import { REFRESH_ANNOTATION } from '../../webhook/argo/application.js';
 import { builders, WORKLOAD_FILES } from '../support/builders.js';
-import type { WaveRollout } from '../support/objects.js';
+import type { Application, WaveRollout } from '../support/objects.js';
 import { behind, violationsOf, type Change, type History, type Violation } from './checker.js';
 import type { Random } from './random.js';
 
@@ -91,7 +92,21 @@ export class Subject {
       change.endedAt ??= await control.now();
   }
 
+  /**
+   * Stands in for Argo CD's next poll. Its controller, if killed just as a workload became ready, leaves the
+   * member Progressing until then, which is two minutes after its restart.
+   */
+  private async pollProgressing(): Promise<void> {
+    const { api } = this.session.lab;
+    const labelSelector = `${ROLLOUT_LABEL}=${this.build.name(this.writer)}`;
+    for (const { metadata, status } of await api.list<Application>('Application', { labelSelector })) {
+      if (status?.health?.status !== 'Progressing') continue;
+      await api.patch('Application', metadata.name, { metadata: { annotations: { [REFRESH_ANNOTATION]: 'normal' } } });
+    }
+  }
+
   async judge(timeout: number): Promise<Violation[]> {
+    await eventually(() => this.pollProgressing(), { timeout, interval: 500, signal: this.session.signal });
     const unfinished = await this.untilEnded(timeout).then(
       (): Violation[] => [],
       (error: Error): Violation[] => [{ kind: 'unfinished', message: error.message }],
