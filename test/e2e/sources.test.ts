@@ -160,12 +160,15 @@ test('a retry with retry.refresh does not pick up a held commit', async ({ t }) 
   await commitPair(t, 'web:v2');
   // It sees the commit first, and its retries must outlast that, since the commit may never pass the first wave.
   await t.refresh('a');
+  // Before 3.2 Argo CD has no such field, so a retry wants no commit and the first wave has to find it.
+  const lacksField = t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0;
+  if (lacksField) await t.refresh('b');
   await t.received('web:v2', ['b']);
   const before = await retries();
   await retriedMoreThan(before + 1);
   await t.letGo('b');
-  // Before 3.2 Argo CD has no such field, and with or without Wavegate its retries go on until they are ended.
-  if (t.lab.argocd!.version.localeCompare('3.2', 'en', { numeric: true }) < 0)
+  // With or without Wavegate, its retries then go on until they are ended.
+  if (lacksField)
     await t.eventually(async () => {
       // A retry that is under way overwrites the request.
       if ((await retries()) > 0) await t.argocd(['app', 'terminate-op', t.name('a')]);
