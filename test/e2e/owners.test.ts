@@ -23,6 +23,21 @@ test('parents three deep, with an ApplicationSet in between, are asked from the 
   await t.synced('root', 'middle', 'early', 'late');
 });
 
+test('an ApplicationSet that lists nothing may be about to, so a first deployment beside it waits for settle', async ({
+  t,
+}) => {
+  await t.commitChildren('root', [
+    t.applicationSet('set', [], { template: { spec: t.parent('{{.name}}').spec } }),
+    t.application('a', { image: 'web:v1', wave: 2 }),
+  ]);
+  await t.apply(t.rollout(NO_TIMER), t.parent('root'));
+  await t.rolloutShows({ reason: 'Settling', message: containing('without another write') });
+  expect(await t.images()).toEqual({});
+
+  await t.apply(t.rollout({ settle: '1s' }));
+  await t.ready('web:v1', ['a']);
+});
+
 test('a new service under two parents goes in order when only the later parent has noticed it', async ({ t }) => {
   await t.commitChildren('root', [t.parent('staging'), t.parent('prod')]);
   await t.commitChildren('staging', [t.application('old-staging', { image: 'old:v1' })]);

@@ -34,7 +34,7 @@ function* generatorsIn(generators: unknown): Generator<[string, Record<string, u
   }
 }
 
-export const isFailing = ({ status }: ApplicationSet): boolean =>
+const isFailing = ({ status }: ApplicationSet): boolean =>
   !!status?.conditions?.some(({ type, status: state }) => type === 'ErrorOccurred' && state === 'True');
 
 const neverUpdates = ({ spec }: ApplicationSet) =>

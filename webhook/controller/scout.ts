@@ -4,7 +4,6 @@ import { childrenOf, keyText, type ObjectKey } from '../argo/owners.js';
 import { hasStatus } from '../kube/client.js';
 import type { Member } from '../rollout/member.js';
 import { askParent } from './ask-parent.js';
-import { isFailing } from './ask-set.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
 
 /** They may have nothing to do with the rollout, so they cannot keep it waiting for longer. */
@@ -59,7 +58,8 @@ class Scout {
     if (label === this.place.rollout || label.includes('{{')) this.certain = false;
     // Its Applications come from one template, so the first speaks for all.
     const [first, ...others] = childrenOf(set);
-    if (!first) this.certain &&= !isFailing(set);
+    // Up to Argo CD 3.3 a pass lists them before it creates them, so none listed does not mean none.
+    if (!first) this.certain = false;
     else if (await this.#visit(first)) await this.visitAll(others);
     return true;
   }
