@@ -34,5 +34,7 @@ export const ARGO_VERSION = 'v1alpha1';
 export const ARGO_API_VERSION = `${ARGO_GROUP}/${ARGO_VERSION}`;
 /** The ConfigMap with Argo CD's settings. */
 export const ARGO_SETTINGS = 'argocd-cm';
+/** The field manager under which Argo CD applies, client-side or server-side. */
+export const PARENT_MANAGER = 'argocd-controller';
 /** On any object: what a client-side apply last sent. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -2,6 +2,8 @@ import {
   COMMAND_PREFIX,
   GROUP,
   HOLD_ANNOTATION,
+  LAST_APPLIED,
+  PARENT_MANAGER,
   REQUEST_ANNOTATION,
   ROLLBACK_INFO,
   ROLLOUT_LABEL,
@@ -62,12 +64,19 @@ const BRINGS_NO_COMMIT = all(
   ),
 );
 
-/** An apply that takes a held change back may show only in who owns the hold annotation, and Helm 3's not at all. */
+const MANAGER = "dyn(request.options).?fieldManager.orValue('')";
+
+/**
+ * An apply that takes a held change back may show only in its bookkeeping. Helm 3's does not show at all, nor does the
+ * server-side one of a parent that keeps its children's annotations.
+ */
 const MAY_REVERT = all(
   `${annotation('oldObject', HOLD_ANNOTATION)}.hasValue()`,
   any(
     `${appliers('object')}!=${appliers('oldObject')}`,
-    "dyn(request.options).?fieldManager.orValue('').contains('helm')",
+    `${MANAGER}.contains('helm')`,
+    `${MANAGER}=='${PARENT_MANAGER}'`,
+    `${annotation('object', LAST_APPLIED)}!=${annotation('oldObject', LAST_APPLIED)}`,
   ),
 );
 

@@ -1,11 +1,12 @@
-import { ROLLBACK_INFO } from '../../api/names.js';
-import type { Application, Operation, SyncOperation } from '../argo/application.js';
+import { GROUP, ROLLBACK_INFO } from '../../api/names.js';
+import type { Application, ManagedResource, Operation, SyncOperation } from '../argo/application.js';
 import { revisionsOf, sourcesOf } from '../argo/spec.js';
 import { deploymentsOf, isAutomated, PROBE_INFO, withTrail, type Deployment } from '../argo/syncs.js';
 import { Refusal } from './refusal.js';
 
 /** What auto-sync retries when the spec does not say. */
 const DEFAULT_RETRY = { limit: 5 };
+const ONLY_OUT_OF_SYNC = 'ApplyOutOfSyncOnly=true';
 
 /** The operation that a write starts, if it starts one. */
 export function startedOperation(live: Application | undefined, next: Application): Operation | undefined {
@@ -52,9 +53,20 @@ export function startSync(app: Application, revisions: readonly string[]): Appli
   return start(app, { sources: sourcesOf(app.spec), revisions }, {});
 }
 
+/** Starts a sync of some of a parent's children, or of all that it has, which applies those that it calls Synced too. */
+export function startResync(parent: Application, children?: readonly ManagedResource[]): Application {
+  const sync = {
+    resources: children?.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
+    syncOptions: parent.spec.syncPolicy?.syncOptions?.filter((option) => option !== ONLY_OUT_OF_SYNC),
+  };
+  const info = [{ name: `${GROUP}/resync`, value: 'asks whether a held change to a child still stands' }];
+  const target = { sources: sourcesOf(parent.spec), revisions: revisionsOf(parent.status?.sync) };
+  return start(parent, target, sync, children ? { retry: {}, info } : { info });
+}
+
 /** Starts a dry run that has no results exactly if these revisions render what the member already runs. */
 export function startProbe(app: Application, revisions: readonly string[]): Application {
-  const sync = { dryRun: true, syncStrategy: { apply: {} }, syncOptions: ['ApplyOutOfSyncOnly=true'] };
+  const sync = { dryRun: true, syncStrategy: { apply: {} }, syncOptions: [ONLY_OUT_OF_SYNC] };
   const rest = { retry: {}, info: [{ name: PROBE_INFO, value: 'compares only' }] };
   return start(app, { sources: sourcesOf(app.spec), revisions }, sync, rest);
 }

@@ -1,10 +1,10 @@
-import { HOLD_ANNOTATION, LAST_APPLIED } from '../../api/names.js';
+import { HOLD_ANNOTATION, LAST_APPLIED, PARENT_MANAGER } from '../../api/names.js';
 import { annotate, type Application } from '../argo/application.js';
 import { lastAppliedOf, standIn, withoutHold } from './last-applied.js';
 import { hasApplier, withHoldOwnership } from './managed-fields.js';
 import { encodeRecord, type HoldRecord } from './record.js';
 import { cures, Refusal } from './refusal.js';
-import { isParent, PARENT_MANAGER } from './writer.js';
+import { isParent } from './writer.js';
 
 /** The API server's limit on all the annotations of an object together. */
 const MAX_ANNOTATION_BYTES = 256 * 1024;

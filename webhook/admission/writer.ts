@@ -1,4 +1,4 @@
-import { HOLD_ANNOTATION } from '../../api/names.js';
+import { HOLD_ANNOTATION, PARENT_MANAGER } from '../../api/names.js';
 import type { Application } from '../argo/application.js';
 import { atomOf, valueAt, type Path } from './edits.js';
 import { appliedSpec, lastAppliedOf } from './last-applied.js';
@@ -20,8 +20,6 @@ export interface Writer {
 
 const OWNER_ACCOUNT = /application(set)?-controller$/;
 const KUBECTL_DECLARATIVE = new Set(['kubectl', 'kubectl-client-side-apply']);
-/** The field manager under which Argo CD applies, client-side or server-side. */
-export const PARENT_MANAGER = 'argocd-controller';
 
 /** Whether the writer of this name is Argo CD syncing a parent. */
 export const isParent = (name: string): boolean => name.endsWith('application-controller') || name === PARENT_MANAGER;
@@ -36,14 +34,16 @@ export function writerOf(request: AdmissionRequest, live: Application, next: App
   // To remove what it takes for the only annotation, `refresh`, Argo CD's status patch removes them all.
   const patchesStatus = isParent(user) && !manager && !!(request.object as Application).status?.reconciledAt;
   const dropsHold = next.metadata.annotations?.[HOLD_ANNOTATION] === undefined && !patchesStatus;
+  const reapplied = lastAppliedOf(next) !== undefined && lastAppliedOf(next) !== lastAppliedOf(live);
+  // A parent that is told to leave annotations as they are sends the hold annotation back with each sync.
+  const syncs = isParent(user) && reapplied;
   const helm = !!manager?.includes('helm');
-  const applied =
-    dropsHold && lastAppliedOf(next) !== lastAppliedOf(live) ? appliedSpec(lastAppliedOf(next)) : undefined;
+  const applied = dropsHold && reapplied ? appliedSpec(lastAppliedOf(next)) : undefined;
   return {
     // A parent keeps its part when it changes how it applies, and so does kubectl.
     name: byOwner || !manager ? user : KUBECTL_DECLARATIVE.has(manager) ? 'kubectl' : manager,
     byOwner,
-    declarative: serverSide || dropsHold || helm,
+    declarative: serverSide || dropsHold || syncs || helm,
     blind: helm && !serverSide && !dropsHold,
     declares(path) {
       // An owner told to ignore a field sends its live value, which must not undo an image updater's held edit.

@@ -1,6 +1,6 @@
 import { ARGO_GROUP } from '../../api/names.js';
 import type { Application, ManagedResource, Metadata } from './application.js';
-import { revisionsOf, sameRevisions, sameSources, sourcesOf } from './spec.js';
+import { comparedText, digestOf, revisionsOf, sameRevisions, sameSources, sourcesOf } from './spec.js';
 import { isFinished } from './syncs.js';
 
 const TRACKING_ANNOTATION = 'argocd.argoproj.io/tracking-id';
@@ -51,6 +51,10 @@ export function childrenOf({ status }: Pick<Application, 'status'>): ObjectKey[]
 }
 
 export const isOutOfSync = ({ status }: ManagedResource): boolean => status === 'OutOfSync';
+
+/** Stands for a parent's sources, and the revisions of them that Argo CD has seen. */
+export const basisOf = ({ spec, status }: Application): string =>
+  digestOf(`${comparedText(spec)} ${revisionsOf(status?.sync).join()}`);
 
 /** What the parent's latest operation did, if that was to its present sources and revisions. */
 export function presentResults({ spec, status }: Application): readonly ManagedResource[] {

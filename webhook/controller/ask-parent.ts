@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { REFRESH_ANNOTATION, type Application, type ManagedResource } from '../argo/application.js';
+import { startResync } from '../admission/operation.js';
+import type { Application, ManagedResource } from '../argo/application.js';
 import {
   awaitedChildren,
+  basisOf,
   childrenOf,
   isChild,
   isOutOfSync,
@@ -9,35 +11,20 @@ import {
   presentResults,
   type ObjectKey,
 } from '../argo/owners.js';
-import { timeOf } from '../argo/syncs.js';
+import { bringsNoCommit, lastSyncOf, timeOf } from '../argo/syncs.js';
+import { hasStatus } from '../kube/client.js';
+import { APPLICATIONS } from '../kube/resources.js';
 import { project } from '../rollout/member.js';
 import { isAhead, wantsNewerRetry } from '../rollout/ready.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
-import { annotateApplication } from './member-writes.js';
+import { refreshParent } from './refresh-parent.js';
 
-const FIRST_PATIENCE_MS = 2000;
 const LONGEST_RETRY_MS = 60_000;
 /** A child with no health check also shows as awaited, for the pause between two sync waves. */
 const STUCK_AFTER_MS = 3000;
 
-/**
- * Tells, of successive readings of a parent, whether Argo CD has compared it anew since the first. Other rollouts ask
- * the same parent, so the annotation may be back before its going is seen. The first comparison to end may then have
- * begun too early, but not the second. Argo CD's clock is not compared with this one.
- */
-function refreshEnded(): (parent: Application) => boolean {
-  const times = new Set<string | undefined>();
-  return ({ metadata, status }) =>
-    metadata.annotations?.[REFRESH_ANNOTATION] === undefined || times.add(status?.reconciledAt).size > 2;
-}
-
-/** The children that differ from the parent's source and are not among those that it has applied. */
-function unappliedChildren({ status }: Application, results: readonly ManagedResource[]): ManagedResource[] {
-  const applied = new Set(results.filter((each) => each.status === 'Synced').map(keyText));
-  return (status?.resources ?? []).filter(
-    (each) => isChild(each) && isOutOfSync(each) && !each.requiresPruning && !applied.has(keyText(each)),
-  );
-}
+const appliedIn = (results: readonly ManagedResource[]) =>
+  results.filter((each) => each.status === 'Synced').map(keyText);
 
 /** A member's failing sync gives way to a newer commit only when that is released, which waits for this answer. */
 function retriesUntilItsTurn(parent: Application): boolean {
@@ -45,12 +32,10 @@ function retriesUntilItsTurn(parent: Application): boolean {
   return !!member.rollout && wantsNewerRetry(member);
 }
 
-function progress(parent: Application): string {
-  const { startedAt, message } = parent.status?.operationState ?? {};
-  return `${startedAt} ${message} ${unappliedChildren(parent, []).length}`;
-}
-
 class ParentQuestion {
+  /** The children seen to be applied at one basis. Self-heal can replace the results that show it. */
+  #applied = { basis: '', children: new Set<string>() };
+
   constructor(
     private readonly asking: Asking,
     private readonly key: ObjectKey,
@@ -58,7 +43,7 @@ class ParentQuestion {
 
   async answer(): Promise<Reply> {
     for (let pause = 500; ; pause = Math.min(pause * 2, LONGEST_RETRY_MS)) {
-      const { parent, sentAt } = await this.#refresh();
+      const { parent, sentAt } = await refreshParent(this.asking, this.key);
       const outcome = await this.#follow(parent, sentAt);
       if (typeof outcome !== 'string') return outcome;
       this.asking.waitFor(this.key, outcome);
@@ -70,40 +55,63 @@ class ParentQuestion {
     return readUntil(this.asking, this.key, test, first);
   }
 
-  async #refresh(): Promise<{ parent: Application; sentAt: number }> {
-    const { client, signal, now } = this.asking;
-    this.asking.waitFor(this.key, 'has not been refreshed by Argo CD');
-    // A refresh that is already pending may have begun too early to count.
-    await this.#seeRefreshOut();
-    const sentAt = now();
-    const asked = await annotateApplication(client, this.key, { [REFRESH_ANNOTATION]: 'normal' }, signal);
-    return { parent: await this.#seeRefreshOut(asked), sentAt };
+  /**
+   * The parent calls a child Synced although its change to it is held, so its diff does not show the hold record. Either
+   * the change has been reverted, or the diff does not show that either. Only applying the child tells which.
+   */
+  readonly #isOverlooked = (child: ManagedResource): boolean =>
+    child.status === 'Synced' && this.asking.holdsFromParent(child) && !this.#applied.children.has(keyText(child));
+
+  /** The children that may differ from the parent's source, and are not among the results of a sync. */
+  #unapplied(parent: Application, results: readonly ManagedResource[]): ManagedResource[] {
+    const basis = basisOf(parent);
+    if (basis !== this.#applied.basis) this.#applied = { basis, children: new Set() };
+    for (const child of appliedIn(presentResults(parent))) this.#applied.children.add(child);
+    const applied = new Set(appliedIn(results));
+    return (parent.status?.resources ?? []).filter(
+      (each) =>
+        isChild(each) &&
+        (isOutOfSync(each) || this.#isOverlooked(each)) &&
+        !each.requiresPruning &&
+        !applied.has(keyText(each)),
+    );
   }
 
-  /**
-   * Argo CD overlooks a write that comes just after one of its own, because it puts its own version back into its
-   * cache. So the request is repeated, with a new value each time: any but `hard` asks for a normal refresh.
-   */
-  async #seeRefreshOut(first?: Application): Promise<Application> {
-    const { client, signal, now } = this.asking;
-    const ended = refreshEnded();
-    for (let [parent, patience] = [first, FIRST_PATIENCE_MS]; ; patience = Math.min(patience * 2, LONGEST_RETRY_MS)) {
-      const until = now() + patience;
-      parent = await this.#until((each) => ended(each) || now() >= until, parent);
-      if (ended(parent)) return parent;
-      const { annotations, resourceVersion } = parent.metadata;
-      if (annotations?.[REFRESH_ANNOTATION] !== 'hard')
-        parent = await annotateApplication(
-          client,
-          this.key,
-          { [REFRESH_ANNOTATION]: `normal-${resourceVersion}` },
-          signal,
-        );
+  #progress(parent: Application): string {
+    const { startedAt, message } = parent.status?.operationState ?? {};
+    return [startedAt, message, this.#unapplied(parent, []).length, this.asking.inClosedWindow(project(parent))].join();
+  }
+
+  /** Whether auto-sync has something new to apply to the parent, and the gate or a sync window keeps it from that. */
+  #isKeptFromSync(parent: Application): boolean {
+    const member = project(parent);
+    if (!member.autoSync) return false;
+    if (member.rollout && !bringsNoCommit(parent, member.revisions)) return true;
+    return this.asking.inClosedWindow(member) && (isAhead(member) || !member.lastSync?.ofLiveSpec);
+  }
+
+  /** Starts the sync that auto-sync would have if it had seen the hold record. Gives nothing if that did not land. */
+  async #resync(parent: Application, children: readonly ManagedResource[]): Promise<Application | undefined> {
+    const { client, signal } = this.asking;
+    const member = project(parent);
+    // Auto-sync takes any sync to a revision for the whole of it, and would leave the rest undone.
+    const whole = isAhead(member) && member.sync === 'OutOfSync' && member.syncable;
+    const patch = {
+      metadata: { resourceVersion: member.resourceVersion },
+      operation: startResync(parent, whole ? undefined : children).operation,
+      status: { operationState: null },
+    };
+    try {
+      const syncing = await client.patch<Application>(APPLICATIONS, this.key, patch, { signal });
+      return syncing.operation && syncing;
+    } catch (error) {
+      if (!hasStatus(error, 409)) throw error;
+      return undefined;
     }
   }
 
-  /** Follows the parent's sync until it has applied its children. Text is a reason to ask again. */
-  async #follow(refreshed: Application, sentAt: number): Promise<Reply | string> {
+  /** Waits until the parent has applied its children, or its sync has ended or cannot be waited for. */
+  #seeSyncOut(first: Application): Promise<Application> {
     const { now, deploying } = this.asking;
     let awaiting = { children: '', since: 0 };
     // Waiting for the sync to end would deadlock if it is itself waiting for a child that is held.
@@ -115,40 +123,54 @@ class ParentQuestion {
       if (children !== awaiting.children) awaiting = { children, since: now() };
       return awaited.some(mayLast) && now() >= awaiting.since + STUCK_AFTER_MS;
     };
-    const pendingIn = (parent: Application) => unappliedChildren(parent, presentResults(parent));
+    const isApplied = (parent: Application) => this.#unapplied(parent, presentResults(parent)).length === 0;
     this.asking.waitFor(this.key, 'has not applied all its children');
-    const parent = await this.#until(
-      (each) => pendingIn(each).length === 0 || !each.operation || isStuck(each) || retriesUntilItsTurn(each),
-      refreshed,
+    return this.#until(
+      (each) => isApplied(each) || !each.operation || isStuck(each) || retriesUntilItsTurn(each),
+      first,
     );
+  }
 
+  /** What the parent has to say once its sync has been seen out. Text is a reason to ask again. */
+  async #follow(first: Application, sentAt: number): Promise<Reply | string> {
+    const parent = await this.#seeSyncOut(first);
     const member = project(parent);
-    const { error, revisions, tracks, lastSync } = member;
+    const { error, revisions, tracks } = member;
     if (revisions.length === 0) return error ? `reports a ${error}` : 'has not been compared with its source';
     const reply = {
       tracks: tracks.map((track, index) => ({ track, revision: revisions[index] })),
       children: childrenOf(parent),
-      readAt: now(),
+      basis: basisOf(parent),
+      readAt: this.asking.now(),
     };
-    let pending = pendingIn(parent);
+    let pending = this.#unapplied(parent, presentResults(parent));
     if (pending.length === 0) return reply;
-    if (retriesUntilItsTurn(parent)) pending = unappliedChildren(parent, []);
+    if (retriesUntilItsTurn(parent)) pending = this.#unapplied(parent, []);
     else if (parent.operation)
-      pending = unappliedChildren(parent, parent.status?.operationState?.syncResult?.resources ?? []);
+      pending = this.#unapplied(parent, parent.status?.operationState?.syncResult?.resources ?? []);
     // Auto-sync passes over a parent whose last sync was still running when it was refreshed.
     else if (timeOf(parent.status?.operationState?.finishedAt) + 1000 > sentAt) return 'has only just finished a sync';
-    else if (!(member.rollout && member.autoSync && isAhead(member))) {
-      if (lastSync?.failed) return 'failed to sync, so it may not have written every child';
+    else if (!this.#isKeptFromSync(parent)) {
+      const [last, overlooked] = [lastSyncOf(parent), pending.filter(this.#isOverlooked)];
+      // A sync of a few children would wipe the record of a whole one's failure.
+      const mayResync = member.autoSync && !this.asking.inClosedWindow(member) && (!last?.failed || last.partial);
+      if (overlooked.length > 0 && mayResync) {
+        const syncing = await this.#resync(parent, overlooked);
+        return syncing ? this.#follow(syncing, sentAt) : 'has not applied all its children';
+      }
+      if (last?.failed) return 'failed to sync, so it may not have written every child';
       // Argo CD has looked and will not sync. A held child keeps its parent OutOfSync, which is then no news.
-      pending = pending.filter((child) => child.kind === 'ApplicationSet' || !this.asking.holds(child));
+      const isNews = (child: ManagedResource) =>
+        child.kind === 'ApplicationSet' || this.#isOverlooked(child) || !this.asking.holds(child);
+      pending = pending.filter(isNews);
     }
-    const moved = () => this.#until((each) => progress(each) !== progress(parent));
+    const progress = this.#progress(parent);
     const unfinished = pending.length > 0 && awaitedChildren(parent).some((child) => this.asking.concerns(child));
     return {
       ...reply,
       deferred: new Set(pending.map(keyText)),
       unfinished,
-      moved: pending.length > 0 ? moved : undefined,
+      moved: pending.length > 0 ? () => this.#until((each) => this.#progress(each) !== progress) : undefined,
     };
   }
 }

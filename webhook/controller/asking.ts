@@ -27,6 +27,9 @@ export interface Asking {
   caughtUp(sentAt: number): void;
   /** Whether Wavegate holds something for this child, or for a member beneath it. */
   holds(child: ManagedResource): boolean;
+  /** Whether this child is a member that holds a spec which a parent wrote. */
+  holdsFromParent(child: ManagedResource): boolean;
+  inClosedWindow(parent: Member): boolean;
   /** Whether this child is a member, or has one beneath it. */
   concerns(child: ManagedResource): boolean;
 }
@@ -37,6 +40,8 @@ export interface Reply {
   readonly cannotAnswer?: boolean;
   /** When it was read. The watch on the members may not have got that far. */
   readonly readAt?: number;
+  /** The sources and revisions for which a parent answered. */
+  readonly basis?: string;
   /** The Applications and ApplicationSets in a parent's source. */
   readonly children?: readonly ObjectKey[];
   /** The children that it has a change for, and will not write until something else happens. */

@@ -9,6 +9,7 @@ import { askParent } from './ask-parent.js';
 import { askSet } from './ask-set.js';
 import type { Asking, Reply } from './asking.js';
 import { ancestry, memberKey, traceLineage, type Owner } from './lineage.js';
+import { ParentReadings } from './parent-readings.js';
 import { scout } from './scout.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -28,6 +29,7 @@ export interface InquiryOptions {
 export class Inquiry {
   readonly #stop = new AbortController();
   readonly #observers = new Map<string, (member: Member) => void>();
+  #readings?: ParentReadings;
 
   constructor(private readonly options: InquiryOptions) {}
 
@@ -37,6 +39,10 @@ export class Inquiry {
 
   saw(member: Member): void {
     this.#observers.get(member.name)?.(member);
+  }
+
+  reread(parents: ReadonlySet<string>): void {
+    this.#readings?.reread(parents);
   }
 
   stop(): void {
@@ -51,6 +57,7 @@ export class Inquiry {
         const moves = await this.#ask(AbortSignal.any([whole, attempt.signal]));
         if (moves.length === 0) return;
         await Promise.race(moves.map((moved) => moved()));
+        this.#publish({ waiting: "asking the members' owners again, because a parent has moved on" });
       } catch (err) {
         if (whole.aborted) return;
         this.options.around.log.warn({ err }, "could not ask the members' owners");
@@ -71,6 +78,7 @@ export class Inquiry {
   async #ask(signal: AbortSignal): Promise<(() => Promise<unknown>)[]> {
     const { around, members, tracker } = this.options;
     const { client, argoNamespace, now } = around;
+    const startedAt = now();
     const trackingLabel = await around.trackingLabel();
     const { owners, ownerless } = await traceLineage(client, members, { argoNamespace, trackingLabel, signal });
     const waits = new Map<string, string>();
@@ -104,6 +112,8 @@ export class Inquiry {
             [...ancestry(owner)].some(({ id }) => id === keyText(child)) &&
             owner.members.some(({ name }) => isHeld(name)),
         ),
+      holdsFromParent: (child) => isMember(child) && !!tracker.members.get(child.name ?? '')?.member.hold?.fromParent,
+      inClosedWindow: (parent) => around.inClosedWindow(parent),
       concerns: (child) => isMember(child) || owners.some(({ id }) => id === keyText(child)),
     };
 
@@ -134,13 +144,19 @@ export class Inquiry {
     const unapplied = owners.flatMap((owner, index) =>
       owner.members.filter((member) => all[index]?.deferred?.has(memberKey(member)) ?? !all[index]),
     );
-    this.#publish({
+    const bases = new Map(owners.flatMap((owner, index) => (all[index]?.basis ? [[owner, all[index].basis]] : [])));
+    const readings = (this.#readings = new ParentReadings(asking, owners, bases, startedAt, () =>
+      this.#publish(answers),
+    ));
+    const answers: Partial<Answers> = {
       asOf: Math.max(0, ...[...all, scouted].map((reply) => reply?.readAt ?? 0)),
       unapplied: new Set(unapplied.map(({ name }) => name)),
       unfinished: owners.find((_, index) => all[index]?.unfinished)?.key.name,
       root: askable ? roots[0]?.id : undefined,
       tracks: all.flatMap((reply) => reply?.tracks ?? []),
-    });
-    return all.flatMap((reply) => reply?.moved ?? []);
+      readingsAbove: readings.above,
+    };
+    this.#publish(answers);
+    return [...all.flatMap((reply) => reply?.moved ?? []), ...(bases.size > 0 ? [readings.moved] : [])];
   }
 }

@@ -173,6 +173,7 @@ export class Runner {
     this.#awaited = result.awaited;
     this.#announcer.update(status.phase === 'Complete' && !status.change ? undefined : result.holds);
     this.#ask(term, result.ask, status);
+    this.#inquiry?.reread(result.reread);
     for (const check of result.measure) this.#measure(check);
     for (const name of demand?.rollouts ?? []) around.demand(name, demand?.at ?? now);
     this.#summarise(status);

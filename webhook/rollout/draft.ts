@@ -35,6 +35,7 @@ export class Draft {
   digest = '';
   readonly actions: Action[] = [];
   readonly measure: Plan['measure'][number][] = [];
+  readonly reread = new Set<string>();
   demand: Plan['demand'];
   wakeAt = Infinity;
   readonly #written = new Set<Tracked>();

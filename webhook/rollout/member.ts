@@ -1,5 +1,6 @@
 import { HOLD_ANNOTATION, PING_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { activeParts, readRecord, withParts } from '../admission/record.js';
+import { isParent } from '../admission/writer.js';
 import {
   REFRESH_ANNOTATION,
   type Application,
@@ -20,6 +21,8 @@ export interface Hold {
   readonly active: boolean;
   /** Part of it was written by someone who cannot be asked whether more is coming. */
   readonly direct: boolean;
+  /** Part of it was written by a parent. */
+  readonly fromParent: boolean;
   readonly discarded: boolean;
   readonly discardedFromOwner: boolean;
   readonly revives: boolean;
@@ -122,6 +125,7 @@ function heldOf(app: Application): Pick<Member, 'hold'> & { desired: Spec } {
   const hold = {
     active: active.length > 0,
     direct: active.some(({ byOwner }) => !byOwner),
+    fromParent: active.some(({ writer }) => isParent(writer)),
     discarded: discarded.length > 0,
     discardedFromOwner: discarded.some(({ byOwner }) => byOwner),
     revives: active.some(({ revives }) => revives),

@@ -190,8 +190,8 @@ export function plan(snapshot: Snapshot, now: number): Plan {
     ...draft.unplaced.filter(isHolding).map((each) => holdOf(each, each.wait)),
   ];
   const ask = roundToAsk(draft);
-  const { status, memory, actions, measure, demand, wakeAt } = draft;
-  return { status, memory, actions, ask, measure, demand, holds, awaited, wakeAt };
+  const { status, memory, actions, reread, measure, demand, wakeAt } = draft;
+  return { status, memory, actions, ask, reread, measure, demand, holds, awaited, wakeAt };
 }
 
 /** With no WaveRollout there is no order to follow, so whatever the members hold stays held. */

@@ -7,7 +7,18 @@ import { forgetChecks, tooManyFailures } from './failures.js';
 import { hasHad, keptRevisions, pinsFor } from './pins.js';
 import { isAhead, wantsNewerRetry } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
-import { beginTurn, catchUp, lagging, startRound, unapplied, unsettled, watchCommits } from './settle.js';
+import {
+  beginTurn,
+  catchUp,
+  lagging,
+  mayBeReverted,
+  rereadsParents,
+  startRound,
+  unanswered,
+  unapplied,
+  unsettled,
+  watchCommits,
+} from './settle.js';
 import { hasReceived, restraint } from './standing.js';
 import { OVERTAKEN, SUPERSEDED, Vetting } from './vetting.js';
 import { isFirst, share } from './waves.js';
@@ -161,6 +172,15 @@ class Turn {
 
   readonly #lagging = once(() => lagging(this.draft, this.draft.snapshot.trustedSince));
 
+  readonly #unanswered = once(() => unanswered(this.draft));
+
+  /** The first wave does not wait for its owners, unless what they wrote has been waiting itself. */
+  #unconfirmed(standing: Standing): Reason | undefined {
+    if (isFirst(this.draft, this.wave) && !mayBeReverted(this.draft, standing)) return undefined;
+    const waiting = isFirst(this.draft, this.wave) ? this.#unanswered() : undefined;
+    return waiting ?? (rereadsParents(this.draft, standing) ? NEXT : undefined);
+  }
+
   /** The revisions that something has fixed for the member, in place of the newest. */
   #pinned(standing: Standing): readonly string[] | undefined {
     const { draft } = this;
@@ -187,6 +207,8 @@ class Turn {
     const revisions = pinned ?? member.revisions;
     let vetted = false;
     if (standing.held === REASONS.SpecHeld) {
+      const waiting = this.#unconfirmed(standing);
+      if (waiting) return waiting;
       vetted =
         sameRevisions(revisions, member.revisions) &&
         this.#isInRound(standing) &&

@@ -148,6 +148,23 @@ export function unapplied(draft: Draft, members: readonly Standing[]): Reason | 
   return because('Unapplied', `the parent of ${naming(pending)} has a change for it that it has not applied`);
 }
 
+/** Whether a parent wrote the member's held spec long enough ago to have seen a revert since. */
+export function mayBeReverted(draft: Draft, { member, tracked }: Standing): boolean {
+  return !!member.hold?.fromParent && draft.now - tracked.rewrittenAt > MAX_SILENCE_MS && !draft.skips('Settling');
+}
+
+/**
+ * Has the parents above a member read again, unless that was done just now and in this turn. Parents are not watched,
+ * and one that has seen a revert may write it late, or not at all.
+ */
+export function rereadsParents(draft: Draft, { name }: Standing): boolean {
+  const since = draft.memory.able?.since ?? draft.now;
+  const readings = draft.skips('Settling') ? [] : (answersOf(draft)?.readingsAbove?.(name) ?? []);
+  const stale = readings.filter(({ startedAt, endedAt }) => startedAt < since || draft.now - endedAt > MAX_SILENCE_MS);
+  for (const { parent } of stale) draft.reread.add(parent);
+  return stale.length > 0;
+}
+
 /** Whether there may be a commit, seen by someone else before the round began, that the member has not looked at. */
 function isBehind({ member, tracked, held }: Standing, round?: Round, answers?: Answers): boolean {
   // Releasing a spec makes Argo CD look anyway.

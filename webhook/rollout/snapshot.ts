@@ -21,6 +21,13 @@ export interface Round {
   readonly idle?: boolean;
 }
 
+/** The latest reading that showed a parent with the sources and revisions for which it answered. */
+export interface ParentReading {
+  readonly parent: string;
+  readonly startedAt: number;
+  readonly endedAt: number;
+}
+
 /** What the owners have said in a round. */
 export interface Answers {
   readonly round: number;
@@ -36,6 +43,8 @@ export interface Answers {
   readonly root?: string;
   /** What the owners are generated from. A commit there may change members' own sources too. */
   readonly tracks: readonly { readonly track: Track; readonly revision?: string }[];
+  /** One for each parent above a member. */
+  readonly readingsAbove?: (member: string) => readonly ParentReading[];
 }
 
 export interface Measurement {
@@ -126,6 +135,8 @@ export interface Plan {
   readonly actions: readonly Action[];
   /** The round whose question the owners should be asked. */
   readonly ask?: Round;
+  /** The parents to read again, because a release waits to know that their answers still stand. */
+  readonly reread: ReadonlySet<string>;
   readonly measure: readonly { readonly key: string; readonly query: string }[];
   /** Asks the rollouts that this one depends on to look for unseen changes. */
   readonly demand?: { readonly rollouts: readonly string[]; readonly at: number };

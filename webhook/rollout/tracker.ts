@@ -14,6 +14,8 @@ export const BURST_GAP_MS = 1000;
 export interface Watched {
   /** `track revision` pairs known to render what the member runs now. */
   renders: readonly string[];
+  /** When its writers were seen to change the spec that they want; 0 if they never were. */
+  rewrittenAt: number;
   /** When it was seen to report other revisions than before; 0 if it never was. */
   movedAt: number;
   /** Its revisions are no older than this. */
@@ -77,6 +79,7 @@ function unwatched(member: Member): Tracked {
   return {
     member,
     renders: [],
+    rewrittenAt: 0,
     movedAt: 0,
     refreshedAt: 0,
     answeredAt: 0,
@@ -140,6 +143,7 @@ export class Tracker {
     this.heardAt = now;
     // Wavegate's own writes say nothing of how busy Argo CD is.
     if (!tracked.writing) this.activeAt = now;
+    if (before && before.intent !== member.intent) tracked.rewrittenAt = now;
     this.#noteChange(member, before, now, listed);
     this.#noteRevisions(tracked, before, now);
     if (tracked.writing && member.resourceVersion !== before?.resourceVersion) tracked.writing.seen = true;
