@@ -1,5 +1,5 @@
 import { HOLD_ANNOTATION } from '../../api/names.js';
-import { containing, NO_TIMER, PAIR, pairApplications, pairSet, rolledOut } from '../support/fleets.js';
+import { containing, NO_TIMER, PAIR, pairApplications, pairSet, rolledOut, slowStart } from '../support/fleets.js';
 import { expect, test } from '../support/harness.js';
 
 test('parents three deep, with an ApplicationSet in between, are asked from the top down', async ({ t }) => {
@@ -37,6 +37,35 @@ test('an ApplicationSet that lists nothing may be about to, so a first deploymen
   await t.apply(t.rollout({ settle: '1s' }));
   await t.ready('web:v1', ['a']);
 });
+
+test.for([
+  { place: 'also generates the later parent', together: true },
+  { place: 'has no member beneath it', together: false },
+])(
+  'a first deployment waits for a slow parent that is new in an ApplicationSet which $place',
+  async ({ together }, { t }) => {
+    const set = (...names: string[]) =>
+      t.applicationSet(
+        'set',
+        names.map((name) => ({ name })),
+        { template: { spec: t.parent('{{.name}}').spec } },
+      );
+    await t.repo.commit({
+      'parents/root/children.yaml': [set('old')],
+      'parents/old/children.yaml': [t.application('outside', { image: 'other:v1' })],
+      'parents/early/children.yaml': [await slowStart(t), t.application('b', { image: 'web:v1', wave: 1 })],
+      'parents/late/children.yaml': [t.application('a', { image: 'web:v1', wave: 2 })],
+    });
+    await t.apply(t.rollout(NO_TIMER), t.parent('root'));
+    await t.ready('other:v1', ['outside']);
+
+    await t.commitChildren('root', together ? [set('old', 'early', 'late')] : [set('old', 'early'), t.parent('late')]);
+    await t.refresh('root');
+    await t.rolloutShows({ reason: 'Settling', message: containing(`${t.name('early')} has not applied`) });
+    await t.letGo('slow');
+    await rolledOut(t, 'web:v1');
+  },
+);
 
 test('a new service under two parents goes in order when only the later parent has noticed it', async ({ t }) => {
   await t.commitChildren('root', [t.parent('staging'), t.parent('prod')]);

@@ -1,6 +1,6 @@
 import { HOLD_ANNOTATION } from '../../api/names.js';
 import type { Manifest } from '../../lab/api.js';
-import { containing } from '../support/fleets.js';
+import { containing, slowStart } from '../support/fleets.js';
 import { expect, test, type Story } from '../support/harness.js';
 import { atRest, succeeds, twoWaves } from '../support/held-members.js';
 
@@ -102,10 +102,7 @@ test('a wave waits for a parent that is slow to write a revert', async ({ t }) =
   await deploy(t, t.parent('root'));
   await holdLastWave(t);
 
-  const slow = t.deployment('slow', 'slow:v1');
-  const metadata = { ...slow.metadata, namespace: t.namespace, annotations: { 'argocd.argoproj.io/sync-wave': '-1' } };
-  await t.stall('slow');
-  await commit(t, 'web:v2', 'web:v1', { ...slow, metadata });
+  await commit(t, 'web:v2', 'web:v1', await slowStart(t));
   await t.letGo('a');
   await t.rolloutShows({ reason: 'Settling', message: containing('has not applied all its children') });
   await t.letGo('slow');

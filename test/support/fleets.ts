@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import type { Manifest } from '../../lab/api.js';
 import type { ApplicationOptions, ApplicationSetOptions } from './builders.js';
 import type { Story } from './story.js';
 
@@ -27,6 +28,14 @@ export async function rolledOut(t: Story, image: string, waves = PAIR_WAVES): Pr
   await t.ready(image, waves.flat());
   await t.expectOrder(image, waves);
   await t.complete();
+}
+
+/** A Deployment for a parent's source. Its sync applies no child until the test lets `slow` go. */
+export async function slowStart(t: Story): Promise<Manifest> {
+  await t.stall('slow');
+  const { metadata, ...slow } = t.deployment('slow', 'slow:v1');
+  const annotations = { 'argocd.argoproj.io/sync-wave': '-1' };
+  return { ...slow, metadata: { ...metadata, namespace: t.namespace, annotations } };
 }
 
 /** The messages of Wavegate's Events with this reason, on a member or on the test's rollout. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOLD_ANNOTATION, PING_ANNOTATION } from '../../api/names.js';
 import type { Application, ApplicationSet, Source } from '../argo/application.js';
-import type { ObjectKey } from '../argo/owners.js';
+import { childrenOf, type ObjectKey } from '../argo/owners.js';
 import { isObject } from '../argo/spec.js';
 import { trackOf } from '../argo/tracks.js';
 import { hasStatus } from '../kube/client.js';
@@ -130,7 +130,7 @@ async function isSound(asking: Asking, key: ObjectKey): Promise<boolean> {
  * each visits a member once, in no order that can be relied on. So one wipe shows a pass under way, a second that it
  * ended, and a third that a pass which began after the question ended.
  */
-export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
+async function seePassOut(asking: Asking, owner: Owner): Promise<Reply> {
   const { key, members, below } = owner;
   const { client, signal, scope } = asking;
   const set = await readOwner<ApplicationSet>(client, key, signal);
@@ -167,4 +167,11 @@ export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
     if (await isSound(asking, key)) return { tracks };
     wipes = 0;
   }
+}
+
+/** Waits until an ApplicationSet has written all that it is going to. In a first deployment, lists the parents among that. */
+export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
+  const reply = await seePassOut(asking, owner);
+  if (!asking.deploying || owner.below.length === 0) return reply;
+  return { ...reply, children: childrenOf(await readOwner(asking.client, owner.key, asking.signal)) };
 }

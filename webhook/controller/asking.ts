@@ -42,7 +42,7 @@ export interface Reply {
   readonly readAt?: number;
   /** The sources and revisions for which a parent answered. */
   readonly basis?: string;
-  /** The Applications and ApplicationSets in a parent's source. */
+  /** The Applications and ApplicationSets in a parent's source, or the parents that a set generates. */
   readonly children?: readonly ObjectKey[];
   /** The children that it has a change for, and will not write until something else happens. */
   readonly deferred?: ReadonlySet<string>;

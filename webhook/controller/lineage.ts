@@ -25,6 +25,8 @@ export const applicationKey = ({ namespace, name }: Member): ObjectKey => ({ kin
 
 export const memberKey = (member: Member): string => keyText(applicationKey(member));
 
+export const ownerAt = (key: ObjectKey, below: Owner[] = []): Owner => ({ key, id: keyText(key), below, members: [] });
+
 export function* ancestry(owner: Owner | undefined): Generator<Owner> {
   for (let each = owner; each; each = each.above) yield each;
 }
@@ -51,7 +53,7 @@ export async function traceLineage(
       if (!hasStatus(error, 403, 404)) throw error;
       return void found.set(id, undefined);
     }
-    const owner: Owner = { key, id, below: [], members: [] };
+    const owner = ownerAt(key);
     const listed = childrenOf(object).map(keyText);
     found.set(id, { owner, children: key.kind === 'Application' ? new Set(listed) : undefined });
     const above = await ownerFor(ownerMarks(object.metadata), id);

@@ -4,7 +4,9 @@ import { childrenOf, keyText, type ObjectKey } from '../argo/owners.js';
 import { hasStatus } from '../kube/client.js';
 import type { Member } from '../rollout/member.js';
 import { askParent } from './ask-parent.js';
+import { askSet } from './ask-set.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
+import { ownerAt } from './lineage.js';
 
 /** They may have nothing to do with the rollout, so they cannot keep it waiting for longer. */
 const PATIENCE_MS = 30_000;
@@ -56,11 +58,21 @@ class Scout {
     const label = set.spec.template?.metadata?.labels?.[ROLLOUT_LABEL] ?? '';
     // With no member to ping, it cannot be asked.
     if (label === this.place.rollout || label.includes('{{')) this.certain = false;
-    // Its Applications come from one template, so the first speaks for all.
-    const [first, ...others] = childrenOf(set);
-    // Up to Argo CD 3.3 a pass lists them before it creates them, so none listed does not mean none.
-    if (!first) this.certain = false;
-    else if (await this.#visit(first)) await this.visitAll(others);
+    // Up to Argo CD 3.3 a pass lists its Applications before it creates any, so the list can be a pass behind.
+    const listed = childrenOf(set);
+    if (!listed[0]) this.certain = false;
+    // They come from one template, so the first speaks for all.
+    else if (await this.#visit(listed[0])) {
+      const { children = [], cannotAnswer } = await askSet(
+        { ...this.asking, scope: 'all' },
+        ownerAt(
+          key,
+          listed.map((each) => ownerAt(each)),
+        ),
+      );
+      if (cannotAnswer) this.certain = false;
+      await this.visitAll(children);
+    }
     return true;
   }
 }
