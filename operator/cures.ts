@@ -24,6 +24,8 @@ export function cureFor(reason: string, rollout: Ref, app: string, wave?: string
     case 'Dependency':
     case 'MaxUpdate':
       return `wait, or skip this wait with ${run('promote')}`;
+    case 'Unapplied':
+      return `sync the parent or wait for its sync window, or skip this wait with ${run('promote')}`;
     case 'EmptyWave':
       return `give wave ${wave} a member or allowEmpty, or skip it once with ${run('promote')}`;
     case 'CheckInconclusive':

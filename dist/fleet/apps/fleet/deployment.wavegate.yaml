@@ -34,7 +34,7 @@ spec:
             - "--namespace=argocd"
             - "--notify-url-file=/etc/wavegate/notify/url"
             - "--shutdown-delay=5s"
-          image: wavegate:0.1.0
+          image: wavegate:0.1.1
           imagePullPolicy: IfNotPresent
           livenessProbe:
             failureThreshold: 6
