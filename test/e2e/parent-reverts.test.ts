@@ -1,6 +1,7 @@
 import { HOLD_ANNOTATION } from '../../api/names.js';
+import type { RolloutSpec } from '../../api/rollout-spec.js';
 import type { Manifest } from '../../lab/api.js';
-import { containing, slowStart } from '../support/fleets.js';
+import { containing, eventMessages, slowStart } from '../support/fleets.js';
 import { expect, test, type Story } from '../support/harness.js';
 import { atRest, succeeds, twoWaves } from '../support/held-members.js';
 
@@ -19,9 +20,9 @@ async function commit(t: Story, first: string, last: string, ...others: Manifest
   await t.refresh('root');
 }
 
-async function deploy(t: Story, root: Manifest): Promise<void> {
+async function deploy(t: Story, root: Manifest, spec: RolloutSpec = {}): Promise<void> {
   await t.commitChildren('root', twoWaves(t, { image: 'web:v1' }));
-  await t.apply(t.rollout(WAVES), root);
+  await t.apply(t.rollout({ ...WAVES, ...spec }), root);
   await atRest(t, 'web:v1');
   await t.complete();
 }
@@ -83,6 +84,7 @@ test('a revert that the parent calls Synced does not reach a first wave that was
   await succeeds(t.wavegate(['resume', t.name()]));
   await expectWithdrawn(t);
   expect(await t.history('a')).toEqual(['web:v1']);
+  await t.eventually(async () => expect(await eventMessages(t, 'Resynced', 'root')).not.toEqual([]));
 });
 
 test('a change that the parent calls Synced, and has not taken back, is delivered', async ({ t }) => {
@@ -109,15 +111,30 @@ test('a wave waits for a parent that is slow to write a revert', async ({ t }) =
   await expectWithdrawn(t);
 });
 
-test('a wave waits for a parent that a sync window keeps from writing a revert', async ({ t }) => {
+test('under Finish, a parent that is a member gets to write a revert that is queued behind the batch', async ({
+  t,
+}) => {
+  await deploy(t, t.parent('root', { wave: 1, spec: { syncPolicy: { automated: {} } } }), { onNewChange: 'Finish' });
+  await holdLastWave(t);
+  await commit(t, 'web:v3', 'web:v1');
+  await t.letGo('a');
+  await t.ready('web:v3', ['a']);
+  await expectWithdrawn(t);
+});
+
+test.for([
+  { mode: 'a parent' },
+  // Argo CD takes a commit that it could not act on at first sight for one that changes nothing.
+  { mode: 'one with manifest-generate-paths', annotations: { 'argocd.argoproj.io/manifest-generate-paths': '.' } },
+])('a wave waits while a sync window keeps $mode from writing a revert', async ({ annotations }, { t }) => {
   const project = (syncWindows: object[]) => ({
     apiVersion: 'argoproj.io/v1alpha1',
     kind: 'AppProject',
     metadata: { name: t.id },
     spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }], syncWindows },
   });
-  await t.apply(project([]));
-  await deploy(t, t.parent('root', { spec: { project: t.id, syncPolicy: { automated: {} } } }));
+  await t.apply(project([]), t.repositorySecret());
+  await deploy(t, t.parent('root', { annotations, spec: { project: t.id, syncPolicy: { automated: {} } } }));
   await holdLastWave(t);
 
   await t.apply(project([{ kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*'] }]));

@@ -1,4 +1,4 @@
-import { GROUP, ROLLBACK_INFO } from '../../api/names.js';
+import { ROLLBACK_INFO } from '../../api/names.js';
 import type { Application, ManagedResource, Operation, SyncOperation } from '../argo/application.js';
 import { revisionsOf, sourcesOf } from '../argo/spec.js';
 import { deploymentsOf, isAutomated, PROBE_INFO, withTrail, type Deployment } from '../argo/syncs.js';
@@ -53,15 +53,15 @@ export function startSync(app: Application, revisions: readonly string[]): Appli
   return start(app, { sources: sourcesOf(app.spec), revisions }, {});
 }
 
-/** Starts a sync of some of a parent's children, or of all that it has, which applies those that it calls Synced too. */
-export function startResync(parent: Application, children?: readonly ManagedResource[]): Application {
+/** Starts a sync that applies some of a parent's children, even those that it calls Synced, and does nothing else. */
+export function startResync(parent: Application, children: readonly ManagedResource[]): Application {
   const sync = {
-    resources: children?.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
+    prune: undefined,
+    resources: children.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
     syncOptions: parent.spec.syncPolicy?.syncOptions?.filter((option) => option !== ONLY_OUT_OF_SYNC),
   };
-  const info = [{ name: `${GROUP}/resync`, value: 'asks whether a held change to a child still stands' }];
   const target = { sources: sourcesOf(parent.spec), revisions: revisionsOf(parent.status?.sync) };
-  return start(parent, target, sync, children ? { retry: {}, info } : { info });
+  return start(parent, target, sync, { retry: {} });
 }
 
 /** Starts a dry run that has no results exactly if these revisions render what the member already runs. */

@@ -36,7 +36,7 @@ export function writerOf(request: AdmissionRequest, live: Application, next: App
   const dropsHold = next.metadata.annotations?.[HOLD_ANNOTATION] === undefined && !patchesStatus;
   const reapplied = lastAppliedOf(next) !== undefined && lastAppliedOf(next) !== lastAppliedOf(live);
   // A parent that is told to leave annotations as they are sends the hold annotation back with each sync.
-  const syncs = isParent(user) && reapplied;
+  const syncs = (isParent(user) || manager === PARENT_MANAGER) && reapplied;
   const helm = !!manager?.includes('helm');
   const applied = dropsHold && reapplied ? appliedSpec(lastAppliedOf(next)) : undefined;
   return {

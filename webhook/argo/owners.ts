@@ -73,3 +73,9 @@ export function awaitedChildren({ status }: Application): readonly ManagedResour
   const running = state?.syncResult?.resources?.filter(({ hookPhase }) => hookPhase === 'Running') ?? [];
   return state && !isFinished(state) && running.every(isChild) ? running : [];
 }
+
+/** The children whose bad health ended the parent's latest attempt to sync. */
+export function failedChildren({ status }: Application): readonly ManagedResource[] {
+  const results = status?.operationState?.syncResult?.resources ?? [];
+  return results.filter((each) => isChild(each) && each.status === 'Synced' && each.hookPhase === 'Failed');
+}

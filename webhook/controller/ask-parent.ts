@@ -1,23 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startResync } from '../admission/operation.js';
 import type { Application, ManagedResource } from '../argo/application.js';
 import {
   awaitedChildren,
   basisOf,
   childrenOf,
+  failedChildren,
   isChild,
   isOutOfSync,
   keyText,
   presentResults,
   type ObjectKey,
 } from '../argo/owners.js';
-import { bringsNoCommit, lastSyncOf, timeOf } from '../argo/syncs.js';
-import { hasStatus } from '../kube/client.js';
-import { APPLICATIONS } from '../kube/resources.js';
+import { timeOf } from '../argo/syncs.js';
 import { project } from '../rollout/member.js';
-import { isAhead, wantsNewerRetry } from '../rollout/ready.js';
+import { wantsNewerRetry } from '../rollout/ready.js';
 import { readUntil, type Asking, type Reply } from './asking.js';
 import { refreshParent } from './refresh-parent.js';
+import { isDue, isKeptFromSync, mayResync, resync } from './resync.js';
 
 const LONGEST_RETRY_MS = 60_000;
 /** A child with no health check also shows as awaited, for the pause between two sync waves. */
@@ -45,8 +44,8 @@ class ParentQuestion {
     for (let pause = 500; ; pause = Math.min(pause * 2, LONGEST_RETRY_MS)) {
       const { parent, sentAt } = await refreshParent(this.asking, this.key);
       const outcome = await this.#follow(parent, sentAt);
+      this.asking.waitFor(this.key, typeof outcome === 'string' ? outcome : undefined);
       if (typeof outcome !== 'string') return outcome;
-      this.asking.waitFor(this.key, outcome);
       await sleep(pause, undefined, { signal: this.asking.signal });
     }
   }
@@ -79,35 +78,19 @@ class ParentQuestion {
 
   #progress(parent: Application): string {
     const { startedAt, message } = parent.status?.operationState ?? {};
-    return [startedAt, message, this.#unapplied(parent, []).length, this.asking.inClosedWindow(project(parent))].join();
+    const member = project(parent);
+    return [
+      startedAt,
+      message,
+      this.#unapplied(parent, []).length,
+      member.autoSync,
+      this.asking.inClosedWindow(member),
+    ].join();
   }
 
-  /** Whether auto-sync has something new to apply to the parent, and the gate or a sync window keeps it from that. */
-  #isKeptFromSync(parent: Application): boolean {
-    const member = project(parent);
-    if (!member.autoSync) return false;
-    if (member.rollout && !bringsNoCommit(parent, member.revisions)) return true;
-    return this.asking.inClosedWindow(member) && (isAhead(member) || !member.lastSync?.ofLiveSpec);
-  }
-
-  /** Starts the sync that auto-sync would have if it had seen the hold record. Gives nothing if that did not land. */
-  async #resync(parent: Application, children: readonly ManagedResource[]): Promise<Application | undefined> {
-    const { client, signal } = this.asking;
-    const member = project(parent);
-    // Auto-sync takes any sync to a revision for the whole of it, and would leave the rest undone.
-    const whole = isAhead(member) && member.sync === 'OutOfSync' && member.syncable;
-    const patch = {
-      metadata: { resourceVersion: member.resourceVersion },
-      operation: startResync(parent, whole ? undefined : children).operation,
-      status: { operationState: null },
-    };
-    try {
-      const syncing = await client.patch<Application>(APPLICATIONS, this.key, patch, { signal });
-      return syncing.operation && syncing;
-    } catch (error) {
-      if (!hasStatus(error, 409)) throw error;
-      return undefined;
-    }
+  /** Its sync waits for a child that is held, or has failed on one. It gets no further until that is released. */
+  #isHeldUp(parent: Application): boolean {
+    return [...awaitedChildren(parent), ...failedChildren(parent)].some((child) => this.asking.holds(child));
   }
 
   /** Waits until the parent has applied its children, or its sync has ended or cannot be waited for. */
@@ -121,6 +104,7 @@ class ParentQuestion {
       const awaited = awaitedChildren(parent);
       const children = awaited.map(keyText).join();
       if (children !== awaiting.children) awaiting = { children, since: now() };
+      if (failedChildren(parent).some((child) => this.asking.holds(child))) return true;
       return awaited.some(mayLast) && now() >= awaiting.since + STUCK_AFTER_MS;
     };
     const isApplied = (parent: Application) => this.#unapplied(parent, presentResults(parent)).length === 0;
@@ -133,44 +117,52 @@ class ParentQuestion {
 
   /** What the parent has to say once its sync has been seen out. Text is a reason to ask again. */
   async #follow(first: Application, sentAt: number): Promise<Reply | string> {
+    const { asking } = this;
     const parent = await this.#seeSyncOut(first);
     const member = project(parent);
-    const { error, revisions, tracks } = member;
+    const { error, revisions, lastSync } = member;
     if (revisions.length === 0) return error ? `reports a ${error}` : 'has not been compared with its source';
+    const pending = this.#unapplied(parent, presentResults(parent));
+    if (pending.length === 0) return this.#reply(parent, []);
+    if (retriesUntilItsTurn(parent)) return this.#reply(parent, this.#unapplied(parent, []));
+    const heldUp = this.#isHeldUp(parent);
+    if (parent.operation) {
+      // A sync of an older commit must be given what it wrote, if it cannot end otherwise.
+      const written = parent.status?.operationState?.syncResult?.resources ?? [];
+      return this.#reply(parent, heldUp ? this.#unapplied(parent, written) : pending);
+    }
+
+    const failure = lastSync?.failed && !heldUp && 'failed to sync, so it may not have written every child';
+    // Auto-sync passes over a parent whose last sync was still running when it was refreshed.
+    if (timeOf(parent.status?.operationState?.finishedAt) + 1000 > sentAt)
+      return failure || 'has only just finished a sync';
+    if (heldUp || isKeptFromSync(asking, parent)) return this.#reply(parent, pending);
+    const doubted = pending.filter(isDue(member) ? (child) => asking.holdsFromParent(child) : this.#isOverlooked);
+    if (doubted.length > 0 && mayResync(asking, parent)) {
+      const syncing = await resync(asking, parent, doubted);
+      return syncing ? this.#follow(syncing, sentAt) : 'has not applied all its children';
+    }
+    // Argo CD has looked and will not sync. A held child keeps its parent OutOfSync, which is then no news.
+    const isNews = (child: ManagedResource) =>
+      child.kind === 'ApplicationSet' || this.#isOverlooked(child) || !asking.holds(child);
+    return failure || this.#reply(parent, pending.filter(isNews));
+  }
+
+  #reply(parent: Application, deferred: readonly ManagedResource[]): Reply {
+    const { tracks, revisions } = project(parent);
     const reply = {
       tracks: tracks.map((track, index) => ({ track, revision: revisions[index] })),
       children: childrenOf(parent),
       basis: basisOf(parent),
       readAt: this.asking.now(),
     };
-    let pending = this.#unapplied(parent, presentResults(parent));
-    if (pending.length === 0) return reply;
-    if (retriesUntilItsTurn(parent)) pending = this.#unapplied(parent, []);
-    else if (parent.operation)
-      pending = this.#unapplied(parent, parent.status?.operationState?.syncResult?.resources ?? []);
-    // Auto-sync passes over a parent whose last sync was still running when it was refreshed.
-    else if (timeOf(parent.status?.operationState?.finishedAt) + 1000 > sentAt) return 'has only just finished a sync';
-    else if (!this.#isKeptFromSync(parent)) {
-      const [last, overlooked] = [lastSyncOf(parent), pending.filter(this.#isOverlooked)];
-      // A sync of a few children would wipe the record of a whole one's failure.
-      const mayResync = member.autoSync && !this.asking.inClosedWindow(member) && (!last?.failed || last.partial);
-      if (overlooked.length > 0 && mayResync) {
-        const syncing = await this.#resync(parent, overlooked);
-        return syncing ? this.#follow(syncing, sentAt) : 'has not applied all its children';
-      }
-      if (last?.failed) return 'failed to sync, so it may not have written every child';
-      // Argo CD has looked and will not sync. A held child keeps its parent OutOfSync, which is then no news.
-      const isNews = (child: ManagedResource) =>
-        child.kind === 'ApplicationSet' || this.#isOverlooked(child) || !this.asking.holds(child);
-      pending = pending.filter(isNews);
-    }
+    if (deferred.length === 0) return reply;
     const progress = this.#progress(parent);
-    const unfinished = pending.length > 0 && awaitedChildren(parent).some((child) => this.asking.concerns(child));
     return {
       ...reply,
-      deferred: new Set(pending.map(keyText)),
-      unfinished,
-      moved: pending.length > 0 ? () => this.#until((each) => this.#progress(each) !== progress) : undefined,
+      deferred: new Set(deferred.map(keyText)),
+      unfinished: awaitedChildren(parent).some((child) => this.asking.concerns(child)),
+      moved: () => this.#until((each) => this.#progress(each) !== progress),
     };
   }
 }

@@ -172,6 +172,7 @@ async function seePassOut(asking: Asking, owner: Owner): Promise<Reply> {
 /** Waits until an ApplicationSet has written all that it is going to. In a first deployment, lists the parents among that. */
 export async function askSet(asking: Asking, owner: Owner): Promise<Reply> {
   const reply = await seePassOut(asking, owner);
+  asking.waitFor(owner.key, undefined);
   if (!asking.deploying || owner.below.length === 0) return reply;
   return { ...reply, children: childrenOf(await readOwner(asking.client, owner.key, asking.signal)) };
 }

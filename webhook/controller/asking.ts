@@ -3,6 +3,7 @@ import type { ManagedResource } from '../argo/application.js';
 import type { ObjectKey } from '../argo/owners.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Member } from '../rollout/member.js';
+import type { Reason } from '../rollout/reasons.js';
 import type { Answers, Round } from '../rollout/snapshot.js';
 import { readOwner } from './lineage.js';
 
@@ -17,8 +18,10 @@ export interface Asking {
   readonly scope: Round['scope'];
   /** Some member has never been synced, so others that belong before it may not exist yet. */
   readonly deploying: boolean;
-  /** Says what an owner is being waited for. */
-  waitFor(owner: ObjectKey, what: string): void;
+  /** Says what an owner is being waited for, or that it no longer is. */
+  waitFor(owner: ObjectKey, what: string | undefined): void;
+  /** Leaves an Event on a parent. */
+  report(parent: Member, event: Reason): void;
   /** Calls back with each version of a member that the watch shows, until the returned function is called. */
   observe(name: string, listener: (member: Member) => void): () => void;
   /** The member that holds the latest change that this ApplicationSet was seen to write. */

@@ -5,6 +5,7 @@ import type { Tracker } from '../rollout/tracker.js';
 import type { Member } from '../rollout/member.js';
 import { heldOn } from '../rollout/ready.js';
 import type { Answers, Round } from '../rollout/snapshot.js';
+import { memberNotice } from './announcer.js';
 import { askParent } from './ask-parent.js';
 import { askSet } from './ask-set.js';
 import type { Asking, Reply } from './asking.js';
@@ -14,6 +15,8 @@ import { scout } from './scout.js';
 import type { Surroundings } from './surroundings.js';
 
 const RETRY_MS = 1000;
+/** On a busy repository a parent moves on while the others answer. After so many tries its answer counts as fresh. */
+const MOST_MOVES = 2;
 
 export interface InquiryOptions {
   readonly around: Surroundings;
@@ -30,6 +33,8 @@ export class Inquiry {
   readonly #stop = new AbortController();
   readonly #observers = new Map<string, (member: Member) => void>();
   #readings?: ParentReadings;
+  /** How many readings in a row have found that a parent had moved on. */
+  #moves = 0;
 
   constructor(private readonly options: InquiryOptions) {}
 
@@ -96,9 +101,11 @@ export class Inquiry {
       scope: this.round.scope,
       deploying: members.some(({ lastSync }) => !lastSync),
       waitFor(owner, what) {
-        waits.set(keyText(owner), `the ${owner.kind} ${owner.name} ${what}`);
+        if (what) waits.set(keyText(owner), `the ${owner.kind} ${owner.name} ${what}`);
+        else waits.delete(keyText(owner));
         showWait();
       },
+      report: (parent, event) => around.events.record(memberNotice(parent, event)),
       observe: (name, listener) => {
         this.#observers.set(name, listener);
         return () => this.#observers.get(name) === listener && this.#observers.delete(name);
@@ -122,11 +129,7 @@ export class Inquiry {
     const ask = async (owner: Owner) => {
       const above = owner.above && (await replyOf(owner.above));
       if (owner.above && (!above || above.deferred?.has(owner.id))) return undefined;
-      const { key } = owner;
-      const reply = await (key.kind === 'Application' ? askParent(asking, key) : askSet(asking, owner));
-      waits.delete(owner.id);
-      showWait();
-      return reply;
+      return owner.key.kind === 'Application' ? askParent(asking, owner.key) : askSet(asking, owner);
     };
     const replyOf = (owner: Owner): Promise<Reply | undefined> =>
       replies.get(owner) ?? replies.set(owner, ask(owner)).get(owner)!;
@@ -144,10 +147,15 @@ export class Inquiry {
     const unapplied = owners.flatMap((owner, index) =>
       owner.members.filter((member) => all[index]?.deferred?.has(memberKey(member)) ?? !all[index]),
     );
-    const bases = new Map(owners.flatMap((owner, index) => (all[index]?.basis ? [[owner, all[index].basis]] : [])));
-    const readings = (this.#readings = new ParentReadings(asking, owners, bases, startedAt, () =>
-      this.#publish(answers),
-    ));
+    const readings = new ParentReadings(asking, owners, () => {
+      this.#moves = 0;
+      this.#publish(answers);
+    });
+    for (const [index, owner] of owners.entries()) {
+      const { basis, readAt = 0 } = all[index] ?? {};
+      if (basis) readings.add(owner, basis, startedAt, this.#moves < MOST_MOVES ? readAt : now());
+    }
+    this.#readings = readings;
     const answers: Partial<Answers> = {
       asOf: Math.max(0, ...[...all, scouted].map((reply) => reply?.readAt ?? 0)),
       unapplied: new Set(unapplied.map(({ name }) => name)),
@@ -157,6 +165,9 @@ export class Inquiry {
       readingsAbove: readings.above,
     };
     this.#publish(answers);
-    return [...all.flatMap((reply) => reply?.moved ?? []), ...(bases.size > 0 ? [readings.moved] : [])];
+    return [
+      ...all.flatMap((reply) => reply?.moved ?? []),
+      ...(readings.isEmpty ? [] : [() => readings.moved().then(() => this.#moves++)]),
+    ];
   }
 }

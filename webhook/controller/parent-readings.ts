@@ -18,19 +18,22 @@ export class ParentReadings {
   readonly #ownerOf = new Map<string, Owner>();
   #onMoved = () => {};
 
-  /** `bases` has what each parent answered for, in a question that began at `startedAt`. */
   constructor(
     private readonly asking: Asking,
     owners: readonly Owner[],
-    bases: ReadonlyMap<Owner, string>,
-    startedAt: number,
     private readonly onRead: () => void,
   ) {
-    const endedAt = asking.now();
-    for (const [owner, basis] of bases)
-      this.#parents.set(owner.id, { owner, basis, reading: { parent: owner.id, startedAt, endedAt } });
-    if (bases.size > 0)
-      for (const owner of owners) for (const { name } of owner.members) this.#ownerOf.set(name, owner);
+    for (const owner of owners.filter((each) => each.above ?? each.key.kind === 'Application'))
+      for (const { name } of owner.members) this.#ownerOf.set(name, owner);
+  }
+
+  get isEmpty(): boolean {
+    return this.#parents.size === 0;
+  }
+
+  /** Notes what a parent answered for, and when it was asked. */
+  add(owner: Owner, basis: string, startedAt: number, endedAt: number): void {
+    this.#parents.set(owner.id, { owner, basis, reading: { parent: owner.id, startedAt, endedAt } });
   }
 
   readonly above = (member: string): ParentReading[] =>

@@ -3,7 +3,7 @@ import type { Standing, Test } from './lineup.js';
 import { pinsFor } from './pins.js';
 import { wantsNewerRetry } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
-import { beginTurn, catchUp, unsettled } from './settle.js';
+import { beginTurn, catchUp, unapplied, unsettled } from './settle.js';
 
 // With `onNewChange: Finish`, what is held at one moment becomes a batch: commits are pinned in the status, and specs in
 // each hold record. Newer changes queue until the batch has reached every wave.
@@ -30,11 +30,15 @@ export function reviewBatch(draft: Draft): void {
     status.batch = undefined;
 }
 
+const isQueuedParent: Test = ({ queued, member }) => queued === REASONS.Queued && member.children;
+
 function isSpent(draft: Draft): boolean {
   // Older Argo CD calls a member Missing if a queued commit adds a resource, which hides how the batch fares there.
   if (draft.some(isMissingQueued)) return true;
   // A sync that fails over and over has halted in all but name.
   if (draft.some(retriesUnderQueued)) return true;
+  // A parent's queued commit may revert what the batch has for its children, which would wait for it for ever.
+  if (draft.some(isQueuedParent) && unapplied(draft, draft.filter(isDue))) return true;
   // The last wave's soak and checks are part of the batch. An earlier wave's protect nothing once nothing is due.
   const last = draft.waves.at(-1);
   if (last?.lineup.derive(syncedAfter, last.goodAt)) return false;

@@ -148,9 +148,11 @@ export function unapplied(draft: Draft, members: readonly Standing[]): Reason | 
   return because('Unapplied', `the parent of ${naming(pending)} has a change for it that it has not applied`);
 }
 
-/** Whether a parent wrote the member's held spec long enough ago to have seen a revert since. */
-export function mayBeReverted(draft: Draft, { member, tracked }: Standing): boolean {
-  return !!member.hold?.fromParent && draft.now - tracked.rewrittenAt > MAX_SILENCE_MS && !draft.skips('Settling');
+/** Whether a parent wrote the member's held spec long enough ago to have seen a revert since. A fix does not wait for that. */
+export function mayBeReverted(draft: Draft, { member, tracked, failed }: Standing): boolean {
+  return (
+    !failed && !!member.hold?.fromParent && draft.now - tracked.rewrittenAt > MAX_SILENCE_MS && !draft.skips('Settling')
+  );
 }
 
 /**

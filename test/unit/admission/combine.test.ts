@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { HOLD_ANNOTATION, LAST_APPLIED } from '../../../api/names.js';
+import { HOLD_ANNOTATION, LAST_APPLIED, PARENT_MANAGER } from '../../../api/names.js';
 import { applyEdits, type Edit } from '../../../webhook/admission/edits.js';
 import { annotate, REFRESH_ANNOTATION } from '../../../webhook/argo/application.js';
 import { at, PARENT, SET, StoredMember } from './member.js';
@@ -70,6 +70,19 @@ test("Argo CD's status patch that removes every annotation does not revert a par
   const metadata = { ...member.app.metadata, annotations: undefined };
   member.write(PARENT, { ...member.app, metadata, status: { reconciledAt: '2026-01-01T00:00:00Z' } });
   expect(member.release()).toEqual(live(PATH));
+});
+
+test.each([
+  ['its own account', PARENT],
+  ['an account that it impersonates', PARENT_MANAGER],
+])("a parent's sync under %s reverts although it keeps the annotations", (_, sender) => {
+  const member = new StoredMember(LIVE);
+  const sync = (spec: object) =>
+    member.write(sender, annotate({ ...member.app, spec }, { [LAST_APPLIED]: JSON.stringify({ spec }) }));
+  sync(live(PATH));
+  expect(member.wanted).toEqual(live(PATH));
+  sync(LIVE);
+  expect(member.annotation).toBeUndefined();
 });
 
 test("a set's patch that removes every annotation leaves a pending refresh", () => {

@@ -18,9 +18,10 @@ import {
 } from '../../../webhook/rollout/snapshot.js';
 import { CONTROLLER, type ApiServer } from './api-server.js';
 
-const outcomeOf = ({ memory, awaited, holds, ...rest }: Plan) =>
-  JSON.stringify([rest, { ...memory, roster: undefined }, [...awaited.members], holds()], (_, value: unknown) =>
-    value instanceof Object && 'member' in value ? (value as Tracked).member.name : value,
+const outcomeOf = ({ memory, awaited, holds, reread, ...rest }: Plan) =>
+  JSON.stringify(
+    [rest, { ...memory, roster: undefined }, [...awaited.members], [...reread], holds()],
+    (_, value: unknown) => (value instanceof Object && 'member' in value ? (value as Tracked).member.name : value),
   );
 
 /** The real `Tracker` and `plan` in a stand-in shell, whose watch lags and whose writes land late. */
@@ -29,6 +30,8 @@ export class Controller {
   /** The round that the owners are being asked about. */
   asking?: Round;
   answers?: Answers;
+  /** A release waits for the parent to be read again. */
+  rereading = false;
   /** What a test wants `plan` to see of the world beyond the members. */
   extras: Partial<Snapshot> = {};
   measured: readonly string[] = [];
@@ -113,6 +116,7 @@ export class Controller {
     // As the API server would store it, which drops what the schema lacks.
     this.status = rolloutStatus.parse(JSON.parse(JSON.stringify(result.status)));
     [this.#memory, this.asking, this.wakeAt] = [result.memory, result.ask, result.wakeAt];
+    this.rereading = result.reread.size > 0;
     this.measured = result.measure.map(({ query }) => query);
     for (const { id } of this.status.commands ?? []) delete this.#commands[COMMAND_PREFIX + id];
     for (const action of result.actions) this.#send(action);

@@ -29,6 +29,8 @@ export class World {
   readonly judge: Judge;
   readonly argo: Argo;
   readonly controller: Controller;
+  /** The owner goes on writing, but can be neither asked nor read. */
+  ownerIsSilent = false;
   #seed: number;
   /** The writer's pass under way, and when the last finished one began. */
   #pass?: { versions: Versions; left: string[]; startedAt: number };
@@ -145,21 +147,25 @@ export class World {
     if (left.length === 0) [this.#pass, this.#sent, this.#passedAt] = [undefined, versions, startedAt];
   }
 
-  /** An owner answers once it has made a whole pass that began after the question. */
+  /** An owner answers once it has made a whole pass that began after the question. A parent can also be read again. */
   #answerSteps(): (() => void)[] {
     const { controller } = this;
     const round = controller.asking?.startedAt;
     const { owner } = WRITERS[this.setup.writer];
-    if (round === undefined || controller.answers?.round === round || (owner && this.#passedAt < round)) return [];
+    const answered = controller.answers?.round === round;
+    if (round === undefined || (answered && !controller.rereading) || (owner && this.#passedAt < round)) return [];
+    if (this.ownerIsSilent) return [];
     const answer = () => {
+      const reading = { parent: 'owner', startedAt: answered ? this.now() : round, endedAt: this.now() };
       controller.answers = {
         round,
-        asOf: this.now(),
+        asOf: answered ? controller.answers!.asOf : this.now(),
         unapplied: new Set(),
         tracks: [],
         root: owner ? 'owner' : undefined,
+        readingsAbove: () => (this.setup.writer.startsWith('parent') ? [reading] : []),
       };
-      controller.wakeAt = 0;
+      [controller.rereading, controller.wakeAt] = [false, 0];
     };
     return [answer];
   }
