@@ -24,6 +24,10 @@ export interface Violation {
 const time = (at: number) => new Date(at).toISOString();
 const to = (workload: string, { deliveries }: History) => deliveries.filter(({ name }) => name === workload);
 
+/** What later waves received after the first deployment. With none, a run has shown nothing about order. */
+export const beyondFirstWave = ({ deliveries, waves, changes: [, second] }: History): Delivery[] =>
+  deliveries.filter(({ name, receivedAt }) => !waves[0]!.workloads.includes(name) && receivedAt > second!.at);
+
 /**
  * A workload may skip changes and may get one late, but it only moves forwards: each delivery must be of a change that
  * was written before it, after the change last delivered there, and not before one that the whole rollout had finished.

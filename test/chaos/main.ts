@@ -7,6 +7,7 @@ import { seconds, table } from '../../lab/figures.js';
 import { main, withLab, type Session } from '../../lab/session.js';
 import { integer } from '../../cli/flag-values.js';
 import { runChaos } from './chaos.js';
+import { beyondFirstWave } from './checker.js';
 
 const { seed, faults, dir, verbose } = new Command('npm run chaos --')
   .description('Run rollouts under faults, and check their promises from the Deployments')
@@ -26,15 +27,12 @@ async function chaos(session: Session): Promise<void> {
   const { faults: counts, gone, histories, violations } = await runChaos(session, { seed, faults, log });
   if (dir) await writeFile(join(session.lab.dir, 'histories.json'), JSON.stringify(histories, null, 2));
   const changes = histories.flatMap((history) => history.changes.slice(1));
-  const later = histories.flatMap(({ deliveries, waves, changes: [, second] }) =>
-    deliveries.filter(({ name, receivedAt }) => !waves[0]!.workloads.includes(name) && receivedAt > second!.at),
-  );
   const rows = [
     ...Object.entries(counts).sort(([a], [b]) => a.localeCompare(b)),
     ['watches answered with 410', gone],
     ['changes and reverts written', changes.length],
     ['of which left to finish, and did', changes.filter(({ endedAt }) => endedAt).length],
-    ['deliveries beyond a first wave', later.length],
+    ['deliveries beyond a first wave', histories.flatMap(beyondFirstWave).length],
   ];
   console.log(`\n${table(rows.map((row) => row.map(String)))}\n`);
   for (const { kind, message } of violations) console.log(`${kind}: ${message}`);

@@ -1,4 +1,5 @@
 import { runChaos } from '../chaos/chaos.js';
+import { beyondFirstWave } from '../chaos/checker.js';
 import { FAULT_KINDS } from '../chaos/faults.js';
 import { expect, test } from '../support/harness.js';
 
@@ -7,8 +8,14 @@ test('rollouts keep their promises through every kind of fault', { timeout: 300_
   const log = (line: string) => lines.push(`${new Date().toISOString()} ${line}`);
   const session = { lab: t.lab, id: t.id, dir: t.dir, signal };
 
-  const { faults, violations } = await runChaos(session, { seed: '1', faults: FAULT_KINDS.length, log });
+  const { faults, violations, gone, histories } = await runChaos(session, {
+    seed: '1',
+    faults: FAULT_KINDS.length,
+    log,
+  });
 
   expect({ violations, timeline: violations.length > 0 ? lines : [] }).toEqual({ violations: [], timeline: [] });
   expect(Object.keys(faults).sort()).toEqual(FAULT_KINDS.toSorted());
+  expect(gone).toBeGreaterThan(0);
+  expect(histories.flatMap(beyondFirstWave)).not.toEqual([]);
 });

@@ -22,9 +22,10 @@ async function succeed(result: ReturnType<Story['kubectl']>): Promise<string> {
   return stdout;
 }
 
-test('a rolling restart in mid-rollout keeps the order and loses nothing', async ({ t }) => {
+test('a rolling restart in mid-rollout keeps the order, loses nothing and fails no write', async ({ t }) => {
   await takeOver(t);
-  await startPair(t, []);
+  const args = ['--shutdown-delay=1s'];
+  await startPair(t, args);
   const fleet = (image: string) => MEMBERS.map(({ name, wave }) => t.application(name, { wave, image }));
   await t.apply(t.rollout(), ...fleet('web:v1'));
   await t.ready('web:v1', ALL);
@@ -32,7 +33,16 @@ test('a rolling restart in mid-rollout keeps the order and loses nothing', async
   await t.stall('b');
   await t.apply(...fleet('web:v2'));
   await t.received('web:v2', ['b']);
-  for (const name of PAIR) await t.control.restart(name);
+  const restarted = new AbortController();
+  async function keepWriting() {
+    for (let count = 0; !restarted.signal.aborted; count++)
+      await t.apply(t.application('busy', { wave: 0, rollout: 'missing', image: `web:${count}` }));
+  }
+  async function restart() {
+    for (const name of PAIR) await t.control.restart(name, { args });
+  }
+  await Promise.all([keepWriting(), restart().finally(() => restarted.abort())]);
+  await t.held('busy');
   await t.expectStays({ c: 'web:v1' }, 1000);
   await t.letGo('b');
   await t.ready('web:v2', ALL);

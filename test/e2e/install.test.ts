@@ -2,7 +2,7 @@ import { connect } from '../../webhook/kube/client.js';
 import { LEASES, SECRETS } from '../../webhook/kube/resources.js';
 import { expect, test } from '../support/harness.js';
 
-test('the CRD rejects a misspelt field and a bad duration at apply time', async ({ t }) => {
+test('the CRD rejects a misspelt field, a bad duration and too many waves at apply time', async ({ t }) => {
   const apply = (spec: object) => t.kubectlApply([{ ...t.rollout(), spec }]);
   expect(await apply({ waves: [{ name: 'prod', maxUpdates: 1 }] })).toMatchObject({
     code: 1,
@@ -12,6 +12,9 @@ test('the CRD rejects a misspelt field and a bad duration at apply time', async 
     code: 1,
     stderr: expect.stringContaining('spec.settle'),
   });
+  const waves = (length: number) => ({ waves: Array.from({ length }, (_, index) => ({ name: `w${index}` })) });
+  expect(await apply(waves(101))).toMatchObject({ code: 1, stderr: expect.stringContaining('at most 100') });
+  expect(await apply(waves(100))).toMatchObject({ code: 0 });
   expect(await apply({ settle: '5m', waves: [{ name: 'prod', maxUpdate: 1 }] })).toMatchObject({ code: 0 });
 });
 

@@ -9,7 +9,7 @@ interface Rendered {
   kind: string;
   metadata: { name: string; namespace?: string; annotations: Record<string, string> };
   rules?: { resources: string[]; resourceNames?: string[] }[];
-  spec?: { template: { spec: { containers: { args: string[] }[] } } };
+  spec?: { template: { metadata: { labels: object }; spec: { containers: { args: string[] }[] } } };
 }
 
 const render = (props?: WavegateInstallProps, scope: Construct = new App()) =>
@@ -37,6 +37,37 @@ describe('the install', () => {
     );
     expect(Math.max(...waves.values())).toBeLessThan(0);
     expect(waves.get('MutatingWebhookConfiguration')).toBe(waves.get('Deployment'));
+  });
+
+  test('keeps a replica up through an update, a drain and the loss of a node', () => {
+    const objects = render();
+    const [deployment] = ofKind(objects, 'Deployment');
+    const selector = { matchLabels: deployment!.spec!.template.metadata.labels };
+    const spread = [{ topologyKey: 'kubernetes.io/hostname', labelSelector: selector }];
+    expect(deployment!.spec).toMatchObject({
+      replicas: 2,
+      strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
+      template: { spec: { topologySpreadConstraints: spread } },
+    });
+    expect(ofKind(objects, 'PodDisruptionBudget')).toMatchObject([{ spec: { selector, maxUnavailable: 1 } }]);
+  });
+
+  test('has a NetworkPolicy and a ServiceMonitor only on request', () => {
+    const optional = (objects: Rendered[]) => [
+      ...ofKind(objects, 'NetworkPolicy'),
+      ...ofKind(objects, 'ServiceMonitor'),
+    ];
+    expect(optional(render())).toEqual([]);
+    const ingress = [
+      { ports: [{ port: 8443 }], from: [{ ipBlock: { cidr: '10.0.0.0/28' } }] },
+      { ports: [{ port: 8080 }] },
+    ];
+    expect(
+      optional(render({ networkPolicy: { apiServerCidrs: ['10.0.0.0/28'] }, serviceMonitor: true })),
+    ).toMatchObject([
+      { spec: { policyTypes: ['Ingress'], ingress } },
+      { spec: { endpoints: [{ port: 'metrics', path: '/metrics' }] } },
+    ]);
   });
 
   test('with a URL has no pods', () => {
@@ -84,6 +115,16 @@ describe('the install', () => {
     [{ networkPolicy: { apiServerCidrs: ['10.0.0.1'] } }, 'not a CIDR'],
   ])('refuses %j', (props, message) => {
     expect(() => render(props)).toThrow(message);
+  });
+});
+
+test("serve elects a leader with the defaults of Kubernetes' own components", () => {
+  expect(serveCommand().opts()).toMatchObject({
+    leaderElect: true,
+    leaderElectLeaseDuration: 15_000,
+    leaderElectRenewDeadline: 10_000,
+    leaderElectRetryPeriod: 2000,
+    leaderElectResourceLock: 'leases',
   });
 });
 
