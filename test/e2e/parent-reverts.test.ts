@@ -100,6 +100,19 @@ test('a change that the parent calls Synced, and has not taken back, is delivere
   await t.expectOrder('web:v2', [['a'], ['b']]);
 });
 
+test('a change still arrives after a commit that the parent passes over', async ({ t }) => {
+  const annotations = { 'argocd.argoproj.io/manifest-generate-paths': '.' };
+  await t.apply(t.repositorySecret());
+  await deploy(t, t.parent('root', { annotations, spec: { syncPolicy: { automated: {} } } }));
+  await holdLastWave(t);
+
+  await t.repo.commit({ 'unrelated.txt': 'text' });
+  await t.refresh('root');
+  await t.letGo('a');
+  await atRest(t, 'web:v2');
+  await t.synced('root');
+});
+
 test('a wave waits for a parent that is slow to write a revert', async ({ t }) => {
   await deploy(t, t.parent('root'));
   await holdLastWave(t);
@@ -124,7 +137,7 @@ test('under Finish, a parent that is a member gets to write a revert that is que
 
 test.for([
   { mode: 'a parent' },
-  // Argo CD takes a commit that it could not act on at first sight for one that changes nothing.
+  // Argo CD can take a commit that it could not act on at first sight for one that changes nothing.
   { mode: 'one with manifest-generate-paths', annotations: { 'argocd.argoproj.io/manifest-generate-paths': '.' } },
 ])('a wave waits while a sync window keeps $mode from writing a revert', async ({ annotations }, { t }) => {
   const project = (syncWindows: object[]) => ({

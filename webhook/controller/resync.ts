@@ -10,7 +10,7 @@ import type { Asking } from './asking.js';
 
 // For a parent that has been refreshed and is not syncing: whether it is yet to, or has to be made to.
 
-/** With this, auto-sync passes over a commit for good if it could not act when it first saw it. */
+/** With this, a refresh finds no change in a commit that auto-sync could not act on when it first saw it. */
 const GENERATE_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 
 /** The parent has auto-sync, and a commit or sources that it has not been synced to. */
