@@ -167,7 +167,9 @@ class Turn {
     beginTurn(draft, wave.name);
     const waiting = unmetDependency(draft) ?? (isFirst(draft, wave) ? undefined : unsettled(draft));
     // Syncs that began in the same second as the last good one could not be told from it in a rollback.
-    return waiting ?? (draft.reached(Math.min(wave.goodAt, draft.now - 1) + 1000) ? undefined : NEXT);
+    // A later wave that fails takes this one back to its own good time.
+    const goodAt = Math.max(...draft.waves.slice(wave.index).map((each) => each.goodAt));
+    return waiting ?? (draft.reached(Math.min(goodAt, draft.now - 1) + 1000) ? undefined : NEXT);
   });
 
   readonly #lagging = once(() => lagging(this.draft, this.draft.snapshot.trustedSince));

@@ -31,6 +31,8 @@ export class World {
   readonly controller: Controller;
   /** The owner goes on writing, but can be neither asked nor read. */
   ownerIsSilent = false;
+  /** The longest that a step takes. */
+  stepMs = 150;
   #seed: number;
   /** The writer's pass under way, and when the last finished one began. */
   #pass?: { versions: Versions; left: string[]; startedAt: number };
@@ -96,7 +98,7 @@ export class World {
       }
       possible[this.random(possible.length)]?.();
       // The writes of one burst are less than `settle` apart, by definition.
-      this.#time += this.random(bursts.length > 0 ? 10 : 150);
+      this.#time += this.random(Math.min(this.stepMs, bursts.length > 0 ? 10 : Infinity));
     }
   }
 

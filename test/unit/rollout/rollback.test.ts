@@ -31,6 +31,16 @@ test.each<[string, (world: World) => void]>([
   expect([phase(world), commits(world)[1]]).toEqual(['RolledBack', 0]);
 });
 
+test("a change that starts in the second of the last wave's last good sync is rolled back in the first wave too", () => {
+  const world = deployed([1, 1], { onFailure: 'Rollback', waves: named({ soak: '2s' }, {}) });
+  world.stepMs = 2;
+  changeAll(world);
+  world.specs.change(['w0-0']);
+  world.specs.change(['w1-0'], true);
+  world.run(3000, 5 * MINUTE);
+  expect([phase(world), specs(world)]).toEqual(['RolledBack', [1, 1]]);
+});
+
 test('a change that was rolled back is not the good state of the next rollback', () => {
   const world = deployed([1, 1], { onFailure: 'Rollback' });
   changeAll(world);
