@@ -1,9 +1,11 @@
+import { timeOf } from '../argo/syncs.js';
 import { iso, type Draft } from './draft.js';
 import type { Standing, Test } from './lineup.js';
 import { pinsFor } from './pins.js';
 import { wantsNewerRetry } from './ready.js';
 import { because, REASONS, type Reason } from './reasons.js';
 import { beginTurn, catchUp, unapplied, unsettled } from './settle.js';
+import { batchDigest } from './waves.js';
 
 // With `onNewChange: Finish`, what is held at one moment becomes a batch: commits are pinned in the status, and specs in
 // each hold record. Newer changes queue until the batch has reached every wave.
@@ -11,6 +13,7 @@ import { beginTurn, catchUp, unapplied, unsettled } from './settle.js';
 const PINNING = because('Settling', 'pinning the change, so that it finishes before a newer one starts');
 
 const hasRevertedPin: Test = ({ member }) => member.hold?.pinned?.reverted;
+const holdsNewerSpec: Test = ({ member }) => member.hold?.active && member.weight !== member.batchWeight;
 const isMissingQueued: Test = ({ queued, trouble }) => queued && trouble === REASONS.Missing;
 const retriesUnderQueued: Test = ({ queued, member }) => queued === REASONS.Queued && wantsNewerRetry(member);
 const isOwedBatch: Test = ({ held, trouble, excused }) =>
@@ -25,7 +28,10 @@ export function reviewBatch(draft: Draft): void {
   const { batch } = status;
   if (!batch) return;
   const reverted = draft.filter(hasRevertedPin).some(({ member }) => member.hold?.pinned?.batch === batch.at);
-  const changed = !batch.sealed && batch.digest !== draft.digest;
+  // A revert that leaves a member nothing to hold takes its pin along, and shows only in the digest.
+  const changed = batch.sealed
+    ? draft.some(holdsNewerSpec) && batch.digest !== batchDigest(draft, timeOf(batch.at))
+    : batch.digest !== draft.digest;
   if (spec.onNewChange !== 'Finish' || status.phase === 'Halted' || status.rollback || reverted || changed)
     status.batch = undefined;
 }
@@ -71,6 +77,9 @@ export function formBatch(draft: Draft): Reason | undefined {
   const loose = due.filter(({ member: { hold } }) => hold?.active && hold.pinned?.batch !== batch.at);
   for (const standing of loose) draft.act(standing, { action: 'pin', batch: batch.at });
   batch.sealed = loose.length === 0;
-  if (batch.sealed) draft.planAgain();
+  if (batch.sealed) {
+    batch.digest = batchDigest(draft, timeOf(batch.at));
+    draft.planAgain();
+  }
   return PINNING;
 }

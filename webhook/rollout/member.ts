@@ -72,7 +72,9 @@ export interface Member extends OwnerMarks {
   readonly intent: string;
   /** Its name and intent as a number. The sum over some members stands for all that they want. */
   readonly weight: number;
-  /** A hash of the sources and destination in that spec. */
+  /** The same for the spec that a batch leaves it with: the live one and what is pinned. Releasing that leaves it as it is. */
+  readonly batchWeight: number;
+  /** A hash of the sources and destination in the spec that its writers want. */
   readonly wanted: string;
   /** A hash of what Argo CD compares the cluster with. */
   readonly target: string;
@@ -115,13 +117,13 @@ export interface Member extends OwnerMarks {
 const childNames = (resources: readonly ManagedResource[]) =>
   resources.filter(({ kind }) => kind === 'Application').map(({ name = '' }) => name);
 
-function heldOf(app: Application): Pick<Member, 'hold'> & { desired: Spec } {
+function heldOf(app: Application): Pick<Member, 'hold'> & { desired: Spec; batched: Spec } {
   const { record, corrupt } = readRecord(app);
   const parts = record?.parts ?? [];
   const discarded = parts.filter((part) => part.discarded);
   const active = activeParts(record);
   const desired = withParts(app.spec, [...discarded, ...active]);
-  if (app.metadata.annotations?.[HOLD_ANNOTATION] === undefined) return { desired };
+  if (app.metadata.annotations?.[HOLD_ANNOTATION] === undefined) return { desired, batched: desired };
   const hold = {
     active: active.length > 0,
     direct: active.some(({ byOwner }) => !byOwner),
@@ -132,7 +134,7 @@ function heldOf(app: Application): Pick<Member, 'hold'> & { desired: Spec } {
     pinned: record?.pinned && { batch: record.pinned.batch, reverted: record.pinned.reverted },
     corrupt,
   };
-  return { desired, hold };
+  return { desired, hold, batched: withParts(app.spec, activeParts(record?.pinned)) };
 }
 
 function runningOf(app: Application): Running | undefined {
@@ -208,8 +210,10 @@ export function heldDigest(members: readonly Member[]): string {
 
 export function project(app: Application): Member {
   const { metadata, spec, status = {} } = app;
-  const { hold, desired } = heldOf(app);
+  const { hold, desired, batched } = heldOf(app);
   const intent = digestOf(canonicalText(desired));
+  const weigh = (digest: string) => parseInt(digestOf(`${metadata.name} ${digest}`).slice(0, 12), 16);
+  const weight = weigh(intent);
   const sources = sourcesOf(spec);
   const target = comparedText(spec);
   const compared = !!status.sync?.comparedTo && comparedText(status.sync.comparedTo) === target;
@@ -233,7 +237,8 @@ export function project(app: Application): Member {
     probe,
     syncable,
     children,
-    weight: parseInt(digestOf(`${metadata.name} ${intent}`).slice(0, 12), 16),
+    weight,
+    batchWeight: hold ? weigh(digestOf(canonicalText(batched))) : weight,
     name: metadata.name,
     uid: metadata.uid,
     resourceVersion: metadata.resourceVersion,

@@ -130,7 +130,8 @@ function assess(draft: Draft, wave: Wave, standing: Assessment): void {
   if (!standing.trouble && member.sync === 'Synced') return;
   assessSync(draft, standing);
   assessFailure(draft, wave, standing);
-  const changing = !!member.lastSync && !member.lastSync.ofLiveSpec && standing.held !== REASONS.CommitHeld;
+  // If its sync is held it takes no place, or it could keep one from the fix that it waits for.
+  const changing = !!member.lastSync && !member.lastSync.ofLiveSpec && !wantsSync(member, draft.tracker.isMember);
   const busy = !!member.running || changing || hasReceived(standing, wave);
   standing.updating = !!standing.trouble && !standing.failed && busy;
 }

@@ -19,6 +19,13 @@ export const isFirst = ({ spec }: Draft, wave: Wave): boolean =>
 const weightOf = (members: readonly Standing[]) =>
   members.reduce((sum, { member }) => addWeights(sum, member.weight), 0);
 
+const batchWeightOf = (members: readonly Standing[], formedAt: number) =>
+  members.reduce((sum, { member }) => (member.createdAt > formedAt ? sum : addWeights(sum, member.batchWeight)), 0);
+
+/** Stands for the specs that a batch which was formed at this time leaves its members with. */
+export const batchDigest = ({ waves }: Draft, formedAt: number): string =>
+  waves.reduce((sum, { lineup }) => addWeights(sum, lineup.derive(batchWeightOf, formedAt)), 0).toString(16);
+
 const latestSync = (members: readonly Standing[]) =>
   members.reduce((latest, { member }) => Math.max(latest, member.lastSync?.wholeAt ?? 0), 0);
 

@@ -53,25 +53,25 @@ export class Judge implements Observer {
     const index = this.waves.findIndex((wave) => wave.includes(name));
     const soak = parseDuration(this.spec.defaults?.soak ?? '0s');
     const approvedAt = this.spec.waves?.[index]?.approval ? Math.max(-1, ...this.approvals) : Infinity;
-    const passed = this.histories[axis].states.some(
-      ({ versions, at }) =>
-        versions[name] === version &&
-        at <= approvedAt &&
-        this.waves
-          .slice(0, index)
-          .flat()
-          .every((earlier) =>
-            this.#runs
-              .get(earlier)
-              ?.some(
-                ({ workload, healthyAt, endedAt }) =>
-                  workload[axis] === versions[earlier] &&
-                  endedAt >= at &&
-                  healthyAt + soak <= Math.min(endedAt, this.now()),
-              ),
-          ),
+    const states = this.histories[axis].states.filter(({ versions }) => versions[name] === version);
+    // An approval is of the wave's own part, and outlasts a fix to an earlier wave.
+    const approved = states.some(({ at }) => at <= approvedAt);
+    const passed = states.some(({ versions, at }) =>
+      this.waves
+        .slice(0, index)
+        .flat()
+        .every((earlier) =>
+          this.#runs
+            .get(earlier)
+            ?.some(
+              ({ workload, healthyAt, endedAt }) =>
+                workload[axis] === versions[earlier] &&
+                endedAt >= at &&
+                healthyAt + soak <= Math.min(endedAt, this.now()),
+            ),
+        ),
     );
-    if (!passed) throw new Error(`${name} received ${axis} version ${version} out of turn`);
+    if (!passed || !approved) throw new Error(`${name} received ${axis} version ${version} out of turn`);
   }
 
   #checkMaxUpdate(name: string): void {

@@ -41,6 +41,16 @@ test("a change that starts in the second of the last wave's last good sync is ro
   expect([phase(world), specs(world)]).toEqual(['RolledBack', [1, 1]]);
 });
 
+test('a member that is still rolled back takes no place from the fix for one that has failed since', () => {
+  const world = deployed([2], { defaults: { maxUpdate: 1 } });
+  changeAll(world);
+  steer(world, { verb: 'rollback' });
+  changeAll(world, MINUTE, true);
+  expect(phase(world)).toBe('Halted');
+  changeAll(world);
+  expect([phase(world), specs(world)]).toEqual(['Complete', [3, 3]]);
+});
+
 test('a change that was rolled back is not the good state of the next rollback', () => {
   const world = deployed([1, 1], { onFailure: 'Rollback' });
   changeAll(world);
