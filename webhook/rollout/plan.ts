@@ -48,10 +48,13 @@ function empty(draft: Draft, wave: Wave): Reason | undefined {
 
 const isAwaited = ({ excused, held, trouble, failed }: Standing) => !excused && (held ?? (trouble && !failed));
 
+/** Whether it waits for more than its wave's own progress, such as the fix that is on its way to a failed member. */
+const waitsForMore = ({ held, wait }: Standing) =>
+  held && wait?.reason !== 'MaxUpdate' && wait?.reason !== 'Releasing' && !isFailure(wait);
+
 function unready(wave: Wave): Reason | undefined {
   const awaited = wave.lineup.where(isAwaited);
-  const { wait } =
-    awaited.find((each) => each.held && each.wait?.reason !== 'MaxUpdate' && each.wait?.reason !== 'Releasing') ?? {};
+  const { wait } = awaited.find(waitsForMore) ?? {};
   if (wait) return wait.reason === 'SyncWindow' || wait.reason === 'Refused' ? named(awaited, wait) : wait;
   const first = awaited.find(({ held }) => !held) ?? awaited[0];
   if (!first) return undefined;

@@ -24,6 +24,16 @@ test('a batch gives way to a revert that leaves one member nothing to hold', () 
   expect(specs(world)).toEqual([1, 0, 1]);
 });
 
+test('one approval delivers the fix for a failed member, and the rest of its wave', () => {
+  const world = deployed([3], { onNewChange: 'Finish', waves: named({ approval: true, maxUpdate: 1 }) });
+  for (const bad of [true, false]) {
+    changeAll(world, MINUTE, bad);
+    world.approve();
+    world.run(3000);
+  }
+  expect(specs(world)).toEqual([2, 2, 2]);
+});
+
 test('a new member is not deployed on a spec that a revert left it, before the first wave has run that', () => {
   const world = new World({ sizes: [1, 1, 1], writer: 'applicationSet', spec: FINISH, seed: 7 });
   world.controller.send({ verb: 'pause' });
