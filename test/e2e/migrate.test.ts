@@ -17,10 +17,16 @@ test('a live RollingSync fleet switches over with no workload change, and then r
     template: { labels: { env: '{{.name}}' } },
     spec: { strategy },
   });
+  // Argo CD overlooks an operation that RollingSync writes just after a write of its own, until the next write.
+  const atRest = () =>
+    t.eventually(async () => {
+      await t.refresh('staging', 'prod');
+      for (const name of ['staging', 'prod']) await t.expectSynced(name);
+    });
   await t.commitImages({ staging: 'web:1', prod: 'web:1', stray: 'web:1' });
   await t.kubectlApply([set]);
+  await atRest();
   await t.ready('web:1', ['staging', 'prod']);
-  await t.synced('staging', 'prod');
   const before = await t.journal();
 
   const ungated: string[] = [];
@@ -50,7 +56,7 @@ test('a live RollingSync fleet switches over with no workload change, and then r
     expect(await t.kubectl(['apply', '-f', '-'], { input: migrated.stdout })).toMatchObject({ code: 0 });
     for (const name of ['staging', 'prod'])
       await t.eventually(async () => expect(autoSyncs(await t.app(name))).toBe(true));
-    await t.synced('staging', 'prod');
+    await atRest();
   } finally {
     await watch.stop();
   }
