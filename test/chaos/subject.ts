@@ -4,7 +4,6 @@ import { HOLD_ANNOTATION, ROLLOUT_LABEL } from '../../api/names.js';
 import { refresh, type Session } from '../../lab/session.js';
 import { GitRepo } from '../../lab/git-repo.js';
 import { eventually } from '../../lab/wait.js';
-import { REFRESH_ANNOTATION } from '../../webhook/argo/application.js';
 import { builders, WORKLOAD_FILES } from '../support/builders.js';
 import type { Application, WaveRollout } from '../support/objects.js';
 import { behind, violationsOf, type Change, type History, type Violation } from './checker.js';
@@ -101,7 +100,7 @@ export class Subject {
     const labelSelector = `${ROLLOUT_LABEL}=${this.build.name(this.writer)}`;
     for (const { metadata, status } of await api.list<Application>('Application', { labelSelector })) {
       if (status?.health?.status !== 'Progressing') continue;
-      await api.patch('Application', metadata.name, { metadata: { annotations: { [REFRESH_ANNOTATION]: 'normal' } } });
+      await refresh(this.session.lab, metadata.name);
     }
   }
 

@@ -1,4 +1,12 @@
-import { commitPair, containing, NO_TIMER, PAIR, pairApplications, rolledOut } from '../support/fleets.js';
+import {
+  commitPair,
+  containing,
+  NO_TIMER,
+  PAIR,
+  pairApplications,
+  rolledOut,
+  windowedProject,
+} from '../support/fleets.js';
 import { expect, test } from '../support/harness.js';
 
 test('labelling a live fleet changes no workload, and a member without auto-sync waits for a manual sync', async ({
@@ -27,12 +35,6 @@ test('labelling a live fleet changes no workload, and a member without auto-sync
 test('a deny window keeps a commit and a spec from its wave, is named, and the rollout resumes after it', async ({
   t,
 }) => {
-  const project = (syncWindows: object[]) => ({
-    apiVersion: 'argoproj.io/v1alpha1',
-    kind: 'AppProject',
-    metadata: { name: t.id },
-    spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }], syncWindows },
-  });
   const deny = { kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*-a', '*-c'], manualSync: true };
   async function change(image: string) {
     await commitPair(t, image);
@@ -40,19 +42,19 @@ test('a deny window keeps a commit and a spec from its wave, is named, and the r
     await t.apply(...pairApplications(t, { spec }), t.application('c', { wave: 2, image, spec }));
   }
   const waves = [['b'], ['a', 'c']];
-  await t.apply(project([]));
+  await t.apply(windowedProject(t, []));
   await change('web:v1');
   await t.apply(t.rollout({ settle: '1s' }));
   await rolledOut(t, 'web:v1', waves);
 
-  await t.apply(project([deny]));
+  await t.apply(windowedProject(t, [deny]));
   await change('web:v2');
   await t.refresh('a');
   await t.rolloutShows({ reason: 'SyncWindow', wave: '2', message: containing('and 1 more: a sync window') });
   await t.expectStays({ a: 'web:v1', b: 'web:v2', c: 'web:v1' }, 1000);
   expect((await t.app('a')).operation).toBeUndefined();
 
-  await t.apply(project([]));
+  await t.apply(windowedProject(t, []));
   await rolledOut(t, 'web:v2', waves);
 });
 

@@ -1,7 +1,7 @@
 import { HOLD_ANNOTATION } from '../../api/names.js';
 import type { RolloutSpec } from '../../api/rollout-spec.js';
 import type { Manifest } from '../../lab/api.js';
-import { containing, eventMessages, slowStart } from '../support/fleets.js';
+import { containing, eventMessages, slowStart, windowedProject } from '../support/fleets.js';
 import { expect, test, type Story } from '../support/harness.js';
 import { atRest, succeeds, twoWaves } from '../support/held-members.js';
 
@@ -140,21 +140,15 @@ test.for([
   // Argo CD can take a commit that it could not act on at first sight for one that changes nothing.
   { mode: 'one with manifest-generate-paths', annotations: { 'argocd.argoproj.io/manifest-generate-paths': '.' } },
 ])('a wave waits while a sync window keeps $mode from writing a revert', async ({ annotations }, { t }) => {
-  const project = (syncWindows: object[]) => ({
-    apiVersion: 'argoproj.io/v1alpha1',
-    kind: 'AppProject',
-    metadata: { name: t.id },
-    spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }], syncWindows },
-  });
-  await t.apply(project([]), t.repositorySecret());
+  await t.apply(windowedProject(t, []), t.repositorySecret());
   await deploy(t, t.parent('root', { annotations, spec: { project: t.id, syncPolicy: { automated: {} } } }));
   await holdLastWave(t);
 
-  await t.apply(project([{ kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*'] }]));
+  await t.apply(windowedProject(t, [{ kind: 'deny', schedule: '* * * * *', duration: '1h', applications: ['*'] }]));
   await commit(t, 'web:v2', 'web:v1');
   await t.letGo('a');
   await t.rolloutShows({ reason: 'Unapplied', wave: '2' });
-  await t.apply(project([]));
+  await t.apply(windowedProject(t, []));
   await expectWithdrawn(t);
 });
 

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { SYNC_WAVE_ANNOTATION } from '../../generator/sync-waves.js';
 import type { Manifest } from '../../lab/api.js';
 import type { ApplicationOptions, ApplicationSetOptions } from './builders.js';
 import type { Story } from './story.js';
@@ -30,11 +31,19 @@ export async function rolledOut(t: Story, image: string, waves = PAIR_WAVES): Pr
   await t.complete();
 }
 
+/** An AppProject, named by the test's id, that allows everything outside these sync windows. */
+export const windowedProject = (t: Story, syncWindows: object[]): Manifest => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'AppProject',
+  metadata: { name: t.id },
+  spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }], syncWindows },
+});
+
 /** A Deployment for a parent's source. Its sync applies no child until the test lets `slow` go. */
 export async function slowStart(t: Story): Promise<Manifest> {
   await t.stall('slow');
   const { metadata, ...slow } = t.deployment('slow', 'slow:v1');
-  const annotations = { 'argocd.argoproj.io/sync-wave': '-1' };
+  const annotations = { [SYNC_WAVE_ANNOTATION]: '-1' };
   return { ...slow, metadata: { ...metadata, namespace: t.namespace, annotations } };
 }
 

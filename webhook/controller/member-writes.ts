@@ -17,7 +17,7 @@ export interface Result {
 }
 
 /** Any value but `hard` is an ordinary refresh, and a new value is a real write even if one is pending. */
-const refreshOf = ({ refreshing, resourceVersion }: Member) => ({
+export const refreshOf = ({ refreshing, resourceVersion }: Pick<Member, 'refreshing' | 'resourceVersion'>) => ({
   [REFRESH_ANNOTATION]: refreshing ? `normal-${resourceVersion}` : 'normal',
 });
 

@@ -1,7 +1,7 @@
 import { REFRESH_ANNOTATION, type Application } from '../argo/application.js';
 import type { ObjectKey } from '../argo/owners.js';
 import { readUntil, type Asking } from './asking.js';
-import { annotateApplication } from './member-writes.js';
+import { annotateApplication, refreshOf } from './member-writes.js';
 
 const FIRST_PATIENCE_MS = 2000;
 const LONGEST_PATIENCE_MS = 60_000;
@@ -19,7 +19,7 @@ function refreshEnded(): (parent: Application) => boolean {
 
 /**
  * Argo CD overlooks a write that comes just after one of its own, because it puts its own version back into its
- * cache. So the request is repeated, with a new value each time: any but `hard` asks for a normal refresh.
+ * cache. So the request is repeated.
  */
 async function seeRefreshOut(asking: Asking, key: ObjectKey, first?: Application): Promise<Application> {
   const { client, signal, now } = asking;
@@ -30,7 +30,7 @@ async function seeRefreshOut(asking: Asking, key: ObjectKey, first?: Application
     if (ended(parent)) return parent;
     const { annotations, resourceVersion } = parent.metadata;
     if (annotations?.[REFRESH_ANNOTATION] !== 'hard')
-      parent = await annotateApplication(client, key, { [REFRESH_ANNOTATION]: `normal-${resourceVersion}` }, signal);
+      parent = await annotateApplication(client, key, refreshOf({ refreshing: true, resourceVersion }), signal);
   }
 }
 

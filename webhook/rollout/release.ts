@@ -178,9 +178,13 @@ class Turn {
 
   /** The first wave does not wait for its owners, unless what they wrote has been waiting itself. */
   #unconfirmed(standing: Standing): Reason | undefined {
-    if (isFirst(this.draft, this.wave) && !mayBeReverted(this.draft, standing)) return undefined;
-    const waiting = isFirst(this.draft, this.wave) ? this.#unanswered() : undefined;
-    return waiting ?? (rereadsParents(this.draft, standing) ? NEXT : undefined);
+    const { draft, wave } = this;
+    if (isFirst(draft, wave)) {
+      if (!mayBeReverted(draft, standing)) return undefined;
+      const waiting = this.#unanswered();
+      if (waiting) return waiting;
+    }
+    return rereadsParents(draft, standing) ? NEXT : undefined;
   }
 
   /** The revisions that something has fixed for the member, in place of the newest. */
